@@ -1,0 +1,26 @@
+//! The contract between tfwasm and its plugins: manifests, types, values and their checks.
+//!
+//! Nothing here does I/O, so the host, the derive macro and native plugin tests share it.
+
+mod check;
+#[cfg(feature = "http")]
+pub mod http;
+mod json;
+mod manifest;
+mod number;
+mod path;
+mod schema;
+mod validate;
+mod value;
+
+pub use check::{check_attribute, check_plugin_name};
+pub use json::{Undeclared, parse_json};
+pub use manifest::*;
+pub use number::Number;
+pub use path::{Path, Problem, Step};
+pub use schema::*;
+pub use validate::validate;
+pub use value::{MAX_DEPTH, Typed, Value, nfc};
+
+/// The source of the `tfwasm:plugin` WIT package.
+pub const WIT: &str = include_str!("../plugin.wit");
