@@ -1,0 +1,67 @@
+//! The binaries and guests under test. `cargo xtask test` builds the release ones beforehand;
+//! dev ones are built here, when a test first asks.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, OnceLock};
+use xtask::build::{self, CLI, Guest, PROVIDER, Profile};
+use xtask::tools::Tool;
+
+/// `terraform-provider-wasm`.
+pub fn provider() -> PathBuf {
+    host().binary(PROVIDER)
+}
+
+/// `tfwasm`.
+pub fn tfwasm() -> PathBuf {
+    host().binary(CLI)
+}
+
+/// The component built from `guests/plugins/NAME` (stamped) or `tests/guests/NAME` (not stamped).
+pub fn plugin(name: &str) -> PathBuf {
+    static BUILT: Memo = Memo::new();
+    let profile = host();
+    BUILT.get(name, || {
+        let guest = Guest::named(name)?;
+        if profile == Profile::Dev {
+            build::guests(std::slice::from_ref(&guest), profile)?;
+        }
+        Ok(guest.file(profile))
+    })
+}
+
+/// A program from [`crate::tools`], installed if need be.
+pub fn tool(tool: Tool) -> PathBuf {
+    static FOUND: Memo = Memo::new();
+    FOUND.get(&format!("{} {}", tool.name, tool.version), || tool.path())
+}
+
+/// The program of a Go provider, such as [`crate::tools::PEER_TIME`].
+pub fn peer(peer: Tool) -> PathBuf {
+    crate::files_under(&tool(peer)).pop().expect("the mirror holds one program")
+}
+
+fn host() -> Profile {
+    static BUILT: LazyLock<anyhow::Result<()>> = LazyLock::new(|| build::host(Profile::Dev));
+    let profile = Profile::inherited();
+    if profile == Profile::Dev
+        && let Err(error) = &*BUILT
+    {
+        panic!("{error:#}");
+    }
+    profile
+}
+
+/// Does each piece of work once per process, and remembers failures too.
+struct Memo(Mutex<BTreeMap<String, &'static OnceLock<anyhow::Result<PathBuf>>>>);
+
+impl Memo {
+    const fn new() -> Self {
+        Self(Mutex::new(BTreeMap::new()))
+    }
+
+    fn get(&self, key: &str, work: impl FnOnce() -> anyhow::Result<PathBuf>) -> PathBuf {
+        let cell = *self.0.lock().unwrap().entry(key.to_owned()).or_insert_with(|| Box::leak(Box::default()));
+        cell.get_or_init(work).as_ref().unwrap_or_else(|error| panic!("{error:#}")).clone()
+    }
+}

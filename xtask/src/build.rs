@@ -1,0 +1,170 @@
+//! Building the host's two binaries and the guests, and where the results lie.
+
+use crate::shell::{CommandExt, cargo, entries, executable, lock};
+use crate::tools::guest_cargo;
+use crate::{cargo_target_dir, root};
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+pub const PROVIDER: &str = "terraform-provider-wasm";
+pub const CLI: &str = "tfwasm";
+
+/// Which build of the host is in use. Guests are always optimised.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Profile {
+    Dev,
+    Release,
+}
+
+impl Profile {
+    const VARIABLE: &str = "TFWASM_TEST_PROFILE";
+
+    /// The profile that `cargo xtask` chose for this process. Under plain `cargo test` it is `Dev`.
+    pub fn inherited() -> Self {
+        if env::var_os(Self::VARIABLE).is_some_and(|name| name == "release") { Self::Release } else { Self::Dev }
+    }
+
+    pub fn pass_to(self, command: &mut Command) -> &mut Command {
+        command.env(Self::VARIABLE, self.name())
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dev => "dev",
+            Self::Release => "release",
+        }
+    }
+
+    pub fn cargo_output(self) -> PathBuf {
+        cargo_target_dir().join(if self == Self::Dev { "debug" } else { "release" })
+    }
+
+    pub fn binary(self, name: &str) -> PathBuf {
+        match self {
+            Self::Dev => self.cargo_output(),
+            Self::Release => dist_dir().join("bin"),
+        }
+        .join(executable(name))
+    }
+}
+
+pub fn dist_dir() -> PathBuf {
+    root().join("target/dist")
+}
+
+/// Fills `target/dist`, and builds the test guests too if asked.
+pub fn release(with_test_guests: bool) -> Result<()> {
+    host(Profile::Release)?;
+    let mut wanted = Guest::all();
+    wanted.retain(|guest| guest.shipped || with_test_guests);
+    guests(&wanted, Profile::Release)
+}
+
+pub fn host(profile: Profile) -> Result<()> {
+    if profile == Profile::Dev {
+        return cargo().args(["build", "--quiet", "--package", "tfwasm", "--bins"]).run();
+    }
+    for name in [PROVIDER, CLI] {
+        let mut cargo = cargo();
+        cargo.args(["rustc", "--release", "--package", "tfwasm", "--bin", name]);
+        if cfg!(target_os = "linux") {
+            // Given to the last step only, so the dependencies are shared with every other release build.
+            cargo.args(["--", "-C", "target-feature=+crt-static"]);
+        }
+        cargo.run()?;
+        let (built, published) = (profile.cargo_output().join(executable(name)), profile.binary(name));
+        if is_stale(&published, &[&built])? {
+            publish(&built, &published, |_| Ok(()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Builds `guests` and stamps the shipped ones, which needs the host of `profile`.
+pub fn guests(guests: &[Guest], profile: Profile) -> Result<()> {
+    // Cargo unlinks its output even when nothing changed, so it is copied before another build may start.
+    let _lock = lock(&root().join("target/guests"))?;
+    let mut cargo = guest_cargo()?;
+    cargo.args(["build", "--release", "--target", "wasm32-wasip2"]);
+    cargo.args(guests.iter().map(|guest| format!("--package={}", guest.package())));
+    cargo.args((profile == Profile::Dev).then_some("--quiet")).run()?;
+
+    let cli = profile.binary(CLI);
+    for guest in guests {
+        let (built, published) = (guest.cargo_output(), guest.file(profile));
+        if !guest.shipped {
+            publish(&built, &published, |_| Ok(()))?;
+        } else if is_stale(&published, &[&built, &cli])? {
+            let cache = root().join("target/stamp-cache");
+            publish(&built, &published, |file| {
+                Command::new(&cli).arg("stamp").arg(file).env("TFWASM_CACHE", cache).run()
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// A plugin in `guests/plugins`, or a test guest in `tests/guests`.
+#[derive(Clone, Debug)]
+pub struct Guest {
+    pub name: String,
+    pub shipped: bool,
+}
+
+impl Guest {
+    pub fn all() -> Vec<Self> {
+        let within = |dir: &str, shipped| {
+            let packages = entries(&root().join(dir)).into_iter().filter(|dir| dir.join("Cargo.toml").exists());
+            packages.filter_map(move |dir| Some(Self { name: dir.file_name()?.to_str()?.to_owned(), shipped }))
+        };
+        within("guests/plugins", true).chain(within("tests/guests", false)).collect()
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        let guest = Self::all().into_iter().find(|guest| guest.name == name);
+        guest.with_context(|| format!("neither guests/plugins nor tests/guests has a package in `{name}`"))
+    }
+
+    /// The finished component: stamped if it is shipped, as the compiler left it otherwise.
+    pub fn file(&self, profile: Profile) -> PathBuf {
+        let dir = match (self.shipped, profile) {
+            (true, Profile::Release) => dist_dir().join("plugins"),
+            _ => root().join("target/guests"),
+        };
+        dir.join(format!("{}.wasm", self.name))
+    }
+
+    fn package(&self) -> String {
+        format!("{}-{}", self.name, if self.shipped { "plugin" } else { "guest" })
+    }
+
+    fn cargo_output(&self) -> PathBuf {
+        root().join(format!("guests/target/wasm32-wasip2/release/{}.wasm", self.package().replace('-', "_")))
+    }
+}
+
+fn is_stale(output: &Path, inputs: &[&Path]) -> Result<bool> {
+    let modified = |file: &Path| fs::metadata(file).and_then(|metadata| metadata.modified());
+    let Ok(made) = modified(output) else { return Ok(true) };
+    for input in inputs {
+        if modified(input).with_context(|| format!("{} was not built", input.display()))? >= made {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Replaces `to` in one step with a finished copy of `from`, so that it may be in use meanwhile.
+fn publish(from: &Path, to: &Path, finish: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let draft = root().join("target").join(format!(
+        "draft-{}-{}",
+        std::process::id(),
+        to.file_name().unwrap_or_default().display()
+    ));
+    fs::create_dir_all(to.parent().context("a file needs a folder")?)?;
+    fs::copy(from, &draft).with_context(|| format!("cannot copy {}", from.display()))?;
+    finish(&draft)?;
+    Ok(fs::rename(draft, to)?)
+}

@@ -1,0 +1,24 @@
+//! `cargo xtask lint`.
+
+use anyhow::Result;
+use xtask::root;
+use xtask::shell::{CommandExt, cargo};
+use xtask::tools::{RUFF, guest_cargo};
+
+const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
+
+/// The quick checks come first.
+pub fn all() -> Result<()> {
+    cargo().args(["fmt", "--all", "--check"]).run()?;
+    guest_cargo()?.args(["fmt", "--all", "--check"]).run()?;
+    python()?;
+    cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
+    // Guests are built for WASI and tested natively, and each has code that the other lacks.
+    guest_cargo()?.args(["clippy", "--workspace", "--target", "wasm32-wasip2"]).args(DENY_WARNINGS).run()?;
+    guest_cargo()?.args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
+}
+
+fn python() -> Result<()> {
+    RUFF.command()?.args(["check", "--no-cache"]).current_dir(root()).run()?;
+    RUFF.command()?.args(["format", "--no-cache", "--check"]).current_dir(root()).run()
+}

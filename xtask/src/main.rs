@@ -1,0 +1,121 @@
+//! `cargo xtask`: the project's commands.
+
+mod lint;
+
+use anyhow::{Result, bail};
+use std::process::{Command, ExitCode};
+use std::{env, thread};
+use xtask::build::{self, Profile};
+use xtask::shell::{CommandExt, cargo, executable};
+use xtask::tools;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  demo [--dev]                        Apply, plan and destroy against a loopback API
+  build                               Put release builds in target/dist
+  test                                Run every test
+  test [--dev] CARGO_TEST_ARGS...     Run some end-to-end tests, such as `--test basics hello`
+  lint                                Check formatting and lints
+  bench [--dev] [--runs N] [ROW...]   Measure beside the Go providers (see `bench --help`)
+  setup [TOOL...]                     Install tools now rather than on first use
+
+--dev uses unoptimised host binaries, and builds only the guests that are needed.";
+
+/// Naming the host beside the harness gives their shared dependencies one set of features, so they are built once.
+const HARNESS: [&str; 4] = ["--package", "tfwasm", "--package", "tfwasm-tests"];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = env::args().skip(1).collect();
+    let profile = if args.iter().any(|arg| arg == "--dev") { Profile::Dev } else { Profile::Release };
+    let args: Vec<&str> = args.iter().map(String::as_str).filter(|arg| *arg != "--dev").collect();
+    let result = match args.as_slice() {
+        ["setup", names @ ..] => setup(names),
+        ["build"] if profile == Profile::Release => build::release(false),
+        ["test"] if profile == Profile::Release => test_everything(),
+        ["test", args @ ..] => test_end_to_end(profile, args),
+        ["lint"] => lint::all(),
+        ["demo"] => demo(profile),
+        ["bench", args @ ..] => bench(profile, args),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    if let Err(error) = result {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn setup(names: &[&str]) -> Result<()> {
+    let known: Vec<_> = ["rust"].into_iter().chain(tools::ALL.iter().map(|tool| tool.name)).collect();
+    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
+        bail!("there is no tool `{name}`: choose from {}", known.join(", "));
+    }
+    let wanted = |name| names.is_empty() || names.contains(&name);
+    if wanted("rust") {
+        println!("{:16} {}", "rust", tools::guest_rust_bin()?.display());
+    }
+    for tool in tools::ALL.iter().filter(|tool| wanted(tool.name)) {
+        println!("{:16} {}", tool.name, tool.path()?.display());
+    }
+    Ok(())
+}
+
+/// Builds what the harness expects to find. With `Dev` it builds what it needs by itself.
+fn prepare(profile: Profile, with_test_guests: bool) -> Result<()> {
+    match profile {
+        Profile::Dev => Ok(()),
+        Profile::Release => build::release(with_test_guests),
+    }
+}
+
+fn test_everything() -> Result<()> {
+    // Linking with LTO leaves cores idle, which the installers can use.
+    thread::scope(|scope| {
+        let installer = scope.spawn(|| tools::ALL.iter().try_for_each(|tool| tool.path().map(drop)));
+        prepare(Profile::Release, true)?;
+        installer.join().expect("installing does not panic")
+    })?;
+    let guests = tools::guest_cargo()?.args(["test", "--workspace", "--no-fail-fast"]).run();
+    cargo_test(Profile::Release).arg("--workspace").run().and(guests)
+}
+
+fn test_end_to_end(profile: Profile, args: &[&str]) -> Result<()> {
+    prepare(profile, true)?;
+    let mut cargo = cargo_test(profile);
+    cargo.args(HARNESS);
+    if !args.iter().any(|arg| *arg == "--test" || arg.starts_with("--test=")) {
+        cargo.args(["--test", "*"]);
+    }
+    cargo.args(args).run()
+}
+
+fn cargo_test(profile: Profile) -> Command {
+    let mut cargo = cargo();
+    profile.pass_to(&mut cargo).args(["test", "--no-fail-fast"]);
+    cargo
+}
+
+fn demo(profile: Profile) -> Result<()> {
+    prepare(profile, false)?;
+    profile.pass_to(&mut harness_program("demo", Profile::Dev)?).run()
+}
+
+fn bench(profile: Profile, args: &[&str]) -> Result<()> {
+    let profile = if args.contains(&"--help") { Profile::Dev } else { profile };
+    prepare(profile, true)?;
+    // The benchmark serves the API that both sides call, so it is optimised along with the host.
+    profile.pass_to(&mut harness_program("bench", profile)?).args(args).run()
+}
+
+fn harness_program(name: &str, profile: Profile) -> Result<Command> {
+    cargo().args(["build", "--profile", profile.name(), "--example", name]).args(HARNESS).run()?;
+    Ok(Command::new(profile.cargo_output().join("examples").join(executable(name))))
+}

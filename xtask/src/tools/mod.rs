@@ -1,0 +1,139 @@
+//! The programs that the build, the tests and the benchmark need. Each is installed on first use.
+
+mod rust;
+mod source;
+
+pub use rust::{guest_cargo, guest_rust_bin};
+
+use crate::root;
+use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
+use anyhow::{Context, Result};
+use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, Pip, Script};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+macro_rules! tools {
+    ($($constant:ident = $tool:expr;)*) => {
+        $(pub const $constant: Tool = $tool;)*
+        pub const ALL: &[Tool] = &[$($constant),*];
+    };
+}
+
+tools! {
+    TERRAFORM = tool("terraform", "1.15.5", Conda("terraform")).or_on_path("Terraform v1.15.");
+    OLD_TERRAFORM = tool("terraform", "1.11", Conda("terraform")).or_on_path("Terraform v1.11.");
+    OPENTOFU = tool("tofu", "1.11.5", Conda("opentofu")).or_on_path("OpenTofu v1.11.");
+
+    PEER_EXTERNAL = tool("external", "2.4.0", CondaProvider);
+    PEER_NULL = tool("null", "3.3.0", CondaProvider);
+    PEER_OPENSTACK = tool("openstack", "1.31.0", CondaProvider);
+    PEER_RESTAPI = tool("restapi", "3.0.0", CondaProvider);
+    PEER_TIME = tool("time", "0.14.0", CondaProvider);
+
+    DOCKER_REGISTRY = tool("docker-registry", "debian", Debian("docker-registry")).or_on_path("distribution");
+    GITEA = tool("gitea", "1.25.5", Conda("gitea"));
+    OPENSTACK = tool("openstack", "debian", Script("tests/servers/openstack/install"));
+    TINYPROXY = tool("tinyproxy", "debian", Debian("tinyproxy-bin"));
+
+    CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
+
+    COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
+    MYPY = tool("mypy", "2.4.1", Pip).or_on_path("mypy 2.4.");
+    RUFF = tool("ruff", "0.17.5", Pip).or_on_path("ruff 0.17.5");
+
+    BIOME = tool("biome", "2.6.12", Npm("@biomejs/biome"));
+    JCO = tool("jco", "1.42", Npm("@bytecodealliance/jco")).or_on_path("1.42.");
+    TSC = tool("tsc", "7.1.2", Npm("typescript"));
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tool {
+    pub name: &'static str,
+    pub version: &'static str,
+    source: Source,
+    /// A copy on `PATH` will do if its `--version` says this.
+    accepted: Option<&'static str>,
+}
+
+const fn tool(name: &'static str, version: &'static str, source: Source) -> Tool {
+    Tool { name, version, source, accepted: None }
+}
+
+impl Tool {
+    pub const fn or_on_path(self, accepted: &'static str) -> Self {
+        Self { accepted: Some(accepted), ..self }
+    }
+
+    /// The program, or the folder of a tool that is not one program. Installs it if need be.
+    pub fn path(&self) -> Result<PathBuf> {
+        let dir = tools_dir().join(format!("{}-{}", self.name, self.version));
+        if !is_installed(&dir)
+            && let Some(program) = self.on_path()
+        {
+            return Ok(program);
+        }
+        install_once(&dir, || self.source.install(self, &dir)).with_context(|| self.remedy())?;
+        Ok(dir.join(self.source.entry(self)))
+    }
+
+    pub fn command(&self) -> Result<Command> {
+        Ok(Command::new(self.path()?))
+    }
+
+    fn on_path(&self) -> Option<PathBuf> {
+        let (accepted, program) = (self.accepted?, find_on_path(self.name)?);
+        let version = Command::new(&program).arg("--version").env("CHECKPOINT_DISABLE", "1").read().ok()?;
+        version.contains(accepted).then_some(program)
+    }
+
+    fn remedy(&self) -> String {
+        let alternative = if self.accepted.is_some() { ", or put that version on PATH yourself" } else { "" };
+        format!("cannot install {} ({}): it needs {}{alternative}", self.name, self.version, self.source.needs())
+    }
+}
+
+fn tools_dir() -> PathBuf {
+    root().join(env::var_os("TFWASM_TOOLS").unwrap_or_else(|| "target/tools".into()))
+}
+
+const INSTALLED: &str = ".installed";
+
+fn is_installed(dir: &Path) -> bool {
+    dir.join(INSTALLED).exists()
+}
+
+/// Most tools cannot be moved once installed, so `install` fills `dir` in place and a marker is written last.
+fn install_once(dir: &Path, install: impl FnOnce() -> Result<()>) -> Result<()> {
+    if is_installed(dir) {
+        return Ok(());
+    }
+    let _lock = lock(dir)?;
+    if !is_installed(dir) {
+        eprintln!("Installing {}", dir.display());
+        remove_dir_if_present(dir)?;
+        install()?;
+        fs::write(dir.join(INSTALLED), "")?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interrupted_install_starts_afresh_and_a_finished_one_is_kept() -> Result<()> {
+        let parent = env::temp_dir().join(format!("tfwasm-install-{}", std::process::id()));
+        let dir = parent.join("tool-1.0");
+        let interrupted = install_once(&dir, || {
+            fs::create_dir_all(dir.join("half"))?;
+            anyhow::bail!("interrupted")
+        });
+        assert!(interrupted.is_err());
+        install_once(&dir, || Ok(fs::create_dir(&dir)?))?;
+        assert!(!dir.join("half").exists());
+        install_once(&dir, || anyhow::bail!("installed twice"))?;
+        remove_dir_if_present(&parent)
+    }
+}

@@ -1,0 +1,110 @@
+//! Where tools come from. Nothing is installed outside the tool's own folder.
+
+use super::{Tool, tools_dir};
+use crate::root;
+use crate::shell::{CommandExt, cargo, entries, executable, find_on_path};
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    /// A conda-forge package.
+    Conda(&'static str),
+    /// A Terraform provider from conda-forge, which arrives as a filesystem mirror.
+    CondaProvider,
+    /// A Debian package with no dependencies but libc.
+    Debian(&'static str),
+    Npm(&'static str),
+    Pip,
+    Cargo,
+    /// A script in the repository that fills the folder it is given.
+    Script(&'static str),
+}
+
+impl Source {
+    pub fn install(self, tool: &Tool, dir: &Path) -> Result<()> {
+        let Tool { name, version, .. } = tool;
+        match self {
+            Self::Conda(package) => conda(dir, &[format!("{package}={version}")]),
+            Self::CondaProvider => conda(dir, &[format!("terraform-provider-{name}={version}")]),
+            Self::Debian(package) => debian(dir, package),
+            Self::Npm(package) => Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
+                .args(["install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix"])
+                .arg(dir)
+                .arg(format!("{package}@{version}"))
+                .run(),
+            Self::Pip => {
+                Command::new("python3").args(["-m", "venv"]).arg(dir).run()?;
+                Command::new(dir.join(VENV_BIN).join("pip"))
+                    .args(["install", "-q", &format!("{name}=={version}")])
+                    .run()
+            }
+            Self::Cargo => cargo()
+                .args(["install", "--quiet", "--locked", "--debug", name, "--version", version, "--root"])
+                .arg(dir)
+                .env("CARGO_PROFILE_DEV_DEBUG", "false")
+                .env("CARGO_INCREMENTAL", "0")
+                .run(),
+            Self::Script(script) => Command::new(root().join(script)).arg(dir).run(),
+        }
+    }
+
+    /// What the tool's users want, relative to its folder.
+    pub fn entry(self, tool: &Tool) -> PathBuf {
+        let bin = match self {
+            Self::CondaProvider => return "plugins".into(),
+            Self::Script(_) => return PathBuf::new(),
+            Self::Conda(_) | Self::Cargo => "bin",
+            Self::Debian(_) => "usr/bin",
+            Self::Npm(_) => "node_modules/.bin",
+            Self::Pip => VENV_BIN,
+        };
+        Path::new(bin).join(executable(tool.name))
+    }
+
+    pub fn needs(self) -> &'static str {
+        match self {
+            Self::Conda(_) | Self::CondaProvider => "micromamba, mamba or conda, with access to conda-forge",
+            Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
+            Self::Npm(_) => "Node.js 20 or later, with npm",
+            Self::Pip => "Python 3.11 or later, with its venv module",
+            Self::Cargo => "cargo and a C compiler",
+        }
+    }
+}
+
+const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+pub fn conda_client() -> Option<PathBuf> {
+    ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path)
+}
+
+pub fn conda(dir: &Path, packages: &[String]) -> Result<()> {
+    // The package cache and the list of environments stay beside the tools, out of the user's home.
+    let scratch = tools_dir().join("conda");
+    Command::new(conda_client().context("there is no conda client on PATH")?)
+        .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
+        .arg(dir)
+        .args(packages)
+        .env("MAMBA_ROOT_PREFIX", &scratch)
+        .env("CONDA_PKGS_DIRS", scratch.join("pkgs"))
+        .env("XDG_CACHE_HOME", scratch.join("cache"))
+        .env("CONDA_REGISTER_ENVS", "false")
+        .env("MAMBA_REGISTER_ENVS", "false")
+        .run()
+}
+
+pub fn debian(dir: &Path, package: &str) -> Result<()> {
+    fs::create_dir_all(dir)?;
+    let apt = |args: &[&str]| {
+        Command::new("apt-get").args(["-qq", "-o", "APT::Sandbox::User=root"]).args(args).current_dir(dir).read()
+    };
+    apt(&["download", package]).or_else(|_| apt(&["update"]).and_then(|_| apt(&["download", package])))?;
+    for archive in entries(dir) {
+        Command::new("dpkg-deb").arg("--extract").args([&archive, dir]).run()?;
+        fs::remove_file(archive)?;
+    }
+    Ok(())
+}
