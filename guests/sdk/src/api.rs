@@ -1,0 +1,184 @@
+//! Between Terraform's form of a value and the API's.
+
+use crate::{
+    Error, Json, Result,
+    place::steps,
+    schema::{Field, Object, Type, object},
+    value::{find_choice, items, members, misfit, tuple_items, whole_digits},
+};
+
+/// Sets the member at `pointer`, making the objects on the way.
+pub(crate) fn put(mut json: &mut Json, pointer: &str, value: Json) {
+    for step in steps(pointer) {
+        if !json.is_object() {
+            *json = object([]);
+        }
+        json = &mut json[step.as_str()];
+    }
+    *json = value;
+}
+
+/// Calls `visit` with each element of a collection or tuple.
+pub(crate) fn each_item(json: &mut Json, ty: &Type, visit: fn(&mut Json, &Type)) {
+    let mut visit = |(index, item): (usize, &mut Json)| {
+        if let Some(ty) = ty.item(index) {
+            visit(item, ty);
+        }
+    };
+    match json {
+        Json::Array(items) => items.iter_mut().enumerate().for_each(&mut visit),
+        Json::Object(entries) => entries.values_mut().enumerate().for_each(&mut visit),
+        _ => {}
+    }
+}
+
+pub(crate) fn to_api(mut json: Json, ty: &Type) -> Json {
+    match ty.non_null() {
+        _ if json.is_null() => {}
+        Type::Choice(choices) => {
+            if let Some(choice) = choices.iter().find(|choice| json == choice.name) {
+                return choice.api.into();
+            }
+        }
+        Type::Object(model) => {
+            let mut body = object([]);
+            for field in model.fields {
+                let value = json[field.name].take();
+                if let Some(place) = field.send.filter(|_| !value.is_null()) {
+                    put(&mut body, place, to_api(value, field.ty));
+                }
+            }
+            return body;
+        }
+        ty => each_item(&mut json, ty, |item, ty| *item = to_api(item.take(), ty)),
+    }
+    json
+}
+
+/// Takes out what must not be stored, and the blanks that stand for what the API does not return.
+pub(crate) fn keep_storable(json: &mut Json, ty: &Type) {
+    match ty.object() {
+        Some(_) if json.is_null() => {}
+        Some(model) => {
+            for field in model.fields {
+                let value = &mut json[field.name];
+                let is_blank = field.ty.can_be_empty() && *value == field.ty.blank();
+                match field.write_only || (field.unreturned && is_blank) {
+                    true => *value = Json::Null,
+                    false => keep_storable(value, field.ty),
+                }
+            }
+        }
+        None => each_item(json, ty, keep_storable),
+    }
+}
+
+/// Reads a reply. Fields that it does not carry come from `known`, which has Terraform's form.
+pub(crate) fn from_api(json: &Json, ty: &Type, known: &Json) -> Result<Json> {
+    Ok(match (ty, json) {
+        (Type::Nullable(_), Json::Null) => Json::Null,
+        // Some APIs write an absent number as "".
+        (Type::Nullable(inner), _) if inner.is_number() && json == "" => Json::Null,
+        (Type::Nullable(inner), _) => return from_api(json, inner, known),
+        (Type::String, Json::Number(number)) => number.as_str().into(),
+        (Type::Number | Type::Integer { .. }, Json::String(text)) => {
+            let number = text.parse().map_err(|_| misfit("a number", json))?;
+            return from_api(&Json::Number(number), ty, known);
+        }
+        (Type::Integer { .. }, _) => Json::Number(whole_digits(json)?.parse()?),
+        (Type::String, Json::String(_))
+        | (Type::Number, Json::Number(_))
+        | (Type::Bool, Json::Bool(_))
+        | (Type::Dynamic, _) => json.clone(),
+        (Type::String, _) => return Err(misfit("a string", json)),
+        (Type::Number, _) => return Err(misfit("a number", json)),
+        (Type::Bool, _) => return Err(misfit("a bool", json)),
+        (Type::Choice(choices), _) => {
+            let position = find_choice(json, choices, |choice| choice.api)?;
+            choices[position].name.into()
+        }
+        (Type::List(_) | Type::Set(_), _) => read_items(items(json)?, ty)?,
+        (Type::Tuple(types), _) => read_items(tuple_items(json, types.len())?, ty)?,
+        (Type::Map(element), _) => {
+            let mut map = object([]);
+            for (key, item) in members(json)? {
+                let item = from_api(item, element, &Json::Null);
+                map[key.as_str()] = item.map_err(|error| error.within(key))?;
+            }
+            map
+        }
+        (Type::Object(model), _) => {
+            members(json)?;
+            let mut fields = object([]);
+            for field in model.fields {
+                fields[field.name] = read_member(json, field, &known[field.name])?;
+            }
+            fields
+        }
+    })
+}
+
+fn read_items(items: &[Json], ty: &Type) -> Result<Json> {
+    let mut read = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let item = from_api(item, ty.item(index).unwrap_or(&Type::Dynamic), &Json::Null);
+        read.push(item.map_err(|error| error.within(&index.to_string()))?);
+    }
+    Ok(Json::Array(read))
+}
+
+fn read_member(reply: &Json, field: &Field, known: &Json) -> Result<Json> {
+    let Some(place) = field.receive else {
+        return Ok(known.clone());
+    };
+    match reply.pointer(place).unwrap_or(&Json::Null) {
+        Json::Null if field.is_hidden() => Ok(known.clone()),
+        Json::Null if field.ty.is_nullable() => Ok(Json::Null),
+        // Many APIs leave out what is empty.
+        Json::Null if field.omissible || field.ty.element().is_some() => Ok(field.ty.blank()),
+        member => from_api(member, field.ty, known).map_err(|error| {
+            let path = format!("{place}{}", error.path().unwrap_or(""));
+            error.at(path)
+        }),
+    }
+}
+
+/// Refuses a reply that would fit only because every field is optional.
+pub(crate) fn check_recognised(reply: &Json, model: &Object, needs_key: bool) -> Result<()> {
+    members(reply)?;
+    let keys = model.key().filter(|field| needs_key && !field.is_hidden());
+    for place in keys.filter_map(|field| field.receive) {
+        if reply.pointer(place).is_none_or(Json::is_null) {
+            return Err(Error::new("is missing or null").at(place));
+        }
+    }
+    let places = || model.fields.iter().filter_map(|field| field.receive);
+    if places().next().is_some() && places().all(|place| reply.pointer(place).is_none()) {
+        return Err(Error::new("has none of the expected members"));
+    }
+    Ok(())
+}
+
+/// The fields of a reply that fit, if with `plan` they are enough to find the object again.
+pub(crate) fn salvage(reply: &Json, model: &Object, plan: &Json) -> Option<Json> {
+    let mut state = object(model.fields.iter().filter_map(|field| {
+        let value = from_api(reply.pointer(field.receive?)?, field.ty, &plan[field.name]).ok()?;
+        (!value.is_null()).then_some((field.name, value))
+    }));
+    for field in model.key() {
+        if state[field.name].is_null() {
+            state[field.name] = plan[field.name].clone();
+        }
+        if state[field.name].is_null() || state[field.name] == "" {
+            return None;
+        }
+    }
+    for field in model.fields {
+        match state.get_mut(field.name) {
+            Some(value) if field.write_only => *value = Json::Null,
+            Some(value) => keep_storable(value, field.ty),
+            None => {}
+        }
+    }
+    Some(state)
+}

@@ -1,0 +1,72 @@
+//! JSON merge patches (RFC 7396).
+
+use crate::{
+    Json,
+    api::{put, to_api},
+    place::{token, touches},
+    schema::{Type, object},
+};
+
+/// The JSON merge patch that turns `old` into `new`.
+///
+/// ```
+/// # use tfwasm_sdk::{json, merge_patch};
+/// let patch = merge_patch(&json!({"a": 1, "b": 2, "c": 3}), &json!({"a": 1, "b": 5}));
+/// assert_eq!(patch, json!({"b": 5, "c": null}));
+/// ```
+pub fn merge_patch(old: &Json, new: &Json) -> Json {
+    let (Json::Object(before), Json::Object(after)) = (old, new) else {
+        return new.clone();
+    };
+    let removed = before.keys().filter(|name| !after.contains_key(*name));
+    let mut patch = object(removed.map(|name| (name.as_str(), Json::Null)));
+    for (name, value) in after {
+        if before.get(name) != Some(value) {
+            patch[name.as_str()] = merge_patch(&old[name.as_str()], value);
+        }
+    }
+    patch
+}
+
+/// The patch, in the API's names, for the parts of the value at `path` that are `changed`.
+pub(crate) fn of_changes(
+    prior: &Json,
+    plan: &Json,
+    ty: &Type,
+    path: &str,
+    changed: &[String],
+) -> Json {
+    let Some(model) = ty.object().filter(|_| !prior.is_null() && !plan.is_null()) else {
+        return merge_patch(&to_api(prior.clone(), ty), &to_api(plan.clone(), ty));
+    };
+    let mut patch = object([]);
+    for field in model.fields {
+        let Some(place) = field.send else { continue };
+        let (before, after) = (&prior[field.name], &plan[field.name]);
+        let path = format!("{path}{}", token(field.name));
+        // A write-only value has no prior to be compared with, so it is always sent.
+        if touches(changed, &path) || holds_write_only(after, field.write_only, field.ty) {
+            let member = of_changes(before, after, field.ty, &path, changed);
+            put(&mut patch, place, member);
+        }
+    }
+    patch
+}
+
+fn holds_write_only(value: &Json, write_only: bool, ty: &Type) -> bool {
+    match (value, ty.object()) {
+        (Json::Null, _) => false,
+        _ if write_only => *value != ty.blank() || !ty.can_be_empty(),
+        (_, Some(model)) => model
+            .fields
+            .iter()
+            .any(|field| holds_write_only(&value[field.name], field.write_only, field.ty)),
+        _ => ty.element().is_some_and(|element| {
+            let items = value.as_array().into_iter().flatten();
+            let entries = value.as_object().into_iter().flat_map(|map| map.values());
+            items
+                .chain(entries)
+                .any(|item| holds_write_only(item, false, element))
+        }),
+    }
+}

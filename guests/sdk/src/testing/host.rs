@@ -1,0 +1,139 @@
+//! The WIT imports, served by the current [`Mock`](super::Mock).
+
+use super::with_state;
+pub use crate::bindings::tfwasm::plugin::types;
+
+type Reply<T> = Result<T, types::Error>;
+
+fn error(message: impl Into<String>) -> types::Error {
+    types::Error {
+        message: message.into(),
+        path: None,
+    }
+}
+
+pub mod call {
+    use super::{Reply, error, with_state};
+
+    pub fn settings() -> Reply<String> {
+        Ok(with_state(|state| state.settings.to_string()))
+    }
+
+    pub fn endpoint() -> Option<String> {
+        Some(with_state(|state| state.endpoint.clone()))
+    }
+
+    pub fn session() -> Reply<String> {
+        let data = with_state(|state| state.session.as_ref().map(ToString::to_string));
+        data.ok_or_else(|| error("there is no session; call `Mock::session` or `Mock::log_in`"))
+    }
+
+    pub fn get_private() -> Vec<u8> {
+        with_state(|state| state.seen.private.clone())
+    }
+
+    pub fn set_private(bytes: &[u8]) {
+        with_state(|state| state.seen.private = bytes.to_vec());
+    }
+
+    pub fn checkpoint(json: &str) {
+        let json = serde_json::from_str(json).expect("the SDK writes JSON");
+        with_state(|state| state.seen.checkpoints.push(json));
+    }
+
+    pub fn lock(name: &str) -> Reply<()> {
+        with_state(|state| state.seen.locks.push(name.to_owned()));
+        Ok(())
+    }
+
+    pub fn warn(message: &str, _path: Option<&str>) {
+        with_state(|state| state.seen.warnings.push(message.to_owned()));
+    }
+
+    pub fn progress(message: &str) {
+        with_state(|state| state.seen.progress.push(message.to_owned()));
+    }
+
+    pub fn conceal(secret: &str) {
+        with_state(|state| state.seen.concealed.push(secret.to_owned()));
+    }
+
+    pub fn resolve_file(file: &str, _write: bool) -> Reply<String> {
+        Ok(file.to_owned())
+    }
+}
+
+pub mod log {
+    pub fn log(level: crate::Level, message: &str) {
+        eprintln!("{level:?}: {message}");
+    }
+}
+
+pub mod wait {
+    use super::{Reply, error, with_state};
+
+    /// Stands in for the operation's timeout, so that an endless poll ends.
+    const MAX_WAITS: usize = 10_000;
+
+    pub fn backoff(_attempt: u32) -> Reply<()> {
+        sleep(0)
+    }
+
+    pub fn sleep(_milliseconds: u64) -> Reply<()> {
+        with_state(|state| {
+            state.seen.waits += 1;
+            let in_time = state.seen.waits <= MAX_WAITS;
+            in_time.then_some(()).ok_or_else(|| error("timed out"))
+        })
+    }
+}
+
+pub mod http {
+    use tfwasm_model::http as model;
+
+    use super::{Reply, error, with_state};
+    use crate::{
+        Json,
+        bindings::tfwasm::plugin::http::{NextPage, Page, Request, Response, Setback},
+        testing::script::{play, resolve},
+    };
+
+    pub fn send(request: &Request) -> Reply<Response> {
+        play(request).map_err(error)
+    }
+
+    pub fn resend(request: &Request, _setback: Setback) -> Reply<Response> {
+        send(request)
+    }
+
+    pub fn fetch_page(request: &Request, items: &str, next: &NextPage) -> Reply<Page> {
+        let reply = send(request)?;
+        if let Some(failure) = reply.failure {
+            return Err(error(failure));
+        }
+        let next = match next.clone() {
+            NextPage::Link => model::NextPage::Link,
+            NextPage::Url(pointer) => model::NextPage::Url(pointer),
+            NextPage::Number(parameter) => model::NextPage::Number(parameter),
+            NextPage::Cursor((pointer, parameter)) => {
+                model::NextPage::Cursor { pointer, parameter }
+            }
+        };
+        let url = resolve(&request.url);
+        let earlier = with_state(|state| state.script.earlier_items.remove(&url)).unwrap_or(0);
+        let page = model::read_page(&url, &reply.headers, &reply.body, items, &next, earlier);
+        let page = page.map_err(error)?;
+        let next = page.next.map(|url| {
+            let count = earlier + page.items.len();
+            with_state(|state| state.script.earlier_items.insert(url.clone(), count));
+            Request {
+                url: url.into(),
+                ..request.clone()
+            }
+        });
+        Ok(Page {
+            items: Json::Array(page.items).to_string(),
+            next,
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! Calls a plugin as the host does. Inputs are models, or JSON under Terraform's names.
+
+use tfwasm_model::Undeclared;
+
+use super::{Mock, with_state};
+use crate::{
+    Action, Context, DataSource, Ephemeral, Error, Json, List, Model, Place, Plan, Resource,
+    Result, Session, Update, Validate, Value, dispatch, manifest,
+    place::token,
+    schema::{Object, parse},
+};
+
+/// What a [`Plan`] hook asked for, by JSON Pointer.
+#[derive(Debug, Default, PartialEq)]
+pub struct Edits {
+    /// The values that it set.
+    pub set: Vec<(String, Json)>,
+    /// What it made unknown.
+    pub unknown: Vec<String>,
+    /// What it marked as forcing replacement.
+    pub replace: Vec<String>,
+}
+
+/// Runs the declared validators, and returns the configuration with its defaults.
+fn planned<T: Model>(config: &Json) -> Result<Json> {
+    let ty: tfwasm_model::Type = serde_json::from_value(manifest::root_type(T::OBJECT))?;
+    let value = tfwasm_model::Value::from_json(config, &ty, Undeclared::Refuse);
+    let problems = value.map_or_else(|p| vec![p], |value| tfwasm_model::validate(&value, &ty));
+    if let Some(problem) = problems.first() {
+        return Err(Error::new(problem).at(problem.path.pointer()));
+    }
+    let mut plan = config.clone();
+    for field in T::OBJECT.fields {
+        if plan[field.name].is_null() {
+            plan[field.name] = field.declarations()["default"].take();
+        }
+    }
+    Ok(plan)
+}
+
+/// Keeps the computed values that survive an update, and lists the other fields that differ.
+fn changes(prior: &Json, plan: &mut Json, model: &Object) -> Vec<String> {
+    let mut changed = Vec::new();
+    for field in model.fields.iter().filter(|field| !field.write_only) {
+        let declared = field.declarations();
+        let (before, after) = (&prior[field.name], &mut plan[field.name]);
+        let is_unset = |value: &Json| {
+            value.is_null() || (field.ty.can_be_empty() && *value == field.ty.blank())
+        };
+        if declared["computed"] == true && after.is_null() {
+            if declared["stable"].as_bool().unwrap_or(field.name == "id") {
+                *after = before.clone();
+            }
+        } else if before != after && !(is_unset(before) && is_unset(after)) {
+            changed.push(token(field.name));
+        }
+    }
+    changed
+}
+
+fn unsettled(value: impl Value, unknown: &[&str]) -> dispatch::Unsettled {
+    let paths = unknown.iter().map(Place::pointer).collect();
+    (value.to_json(), paths)
+}
+
+fn with_defaults<T: Model>(config: impl Value) -> Result<Context> {
+    Ok(Context::configured(planned::<T>(&config.to_json())?))
+}
+
+impl Mock {
+    /// Validates a configuration, fills in its defaults and creates the object.
+    pub fn create<R: Resource>(&self, config: impl Value) -> Result<R> {
+        let config = config.to_json();
+        let cx = Context::creating(planned::<R>(&config)?, config);
+        R::from_json(&cx.run(dispatch::create::<R>)?)
+    }
+
+    /// Refreshes an object that is in state.
+    pub fn read<R: Resource>(&self, prior: &R) -> Result<Option<R>> {
+        let prior = dispatch::state(prior);
+        let cx = Context::stored(&Json::Null, prior.clone());
+        Value::from_json(&cx.run(|cx| dispatch::read::<R>(&prior, cx))?)
+    }
+
+    /// Reads an object from its key alone, as an import does.
+    pub fn import<R: Resource>(&self, key: impl Into<R::Key>) -> Result<Option<R>> {
+        let key = dispatch::key_object(key.into().to_json(), R::OBJECT);
+        let cx = Context::stored(&key, Json::Null);
+        Value::from_json(&cx.run(|cx| dispatch::read::<R>(&key, cx))?)
+    }
+
+    /// Updates an object to a new configuration. Each top-level field that differs is changed.
+    pub fn update<R: Update>(&self, prior: &R, config: impl Value) -> Result<R> {
+        let (prior, config) = (dispatch::state(prior), config.to_json());
+        let mut plan = planned::<R>(&config)?;
+        let changed = changes(&prior, &mut plan, R::OBJECT);
+        let cx = Context::updating(prior.clone(), plan, config, changed);
+        R::from_json(&cx.run(|cx| dispatch::update::<R>(&prior, cx))?)
+    }
+
+    /// Deletes an object that is in state.
+    pub fn delete<R: Resource>(&self, prior: &R) -> Result<()> {
+        let prior = dispatch::state(prior);
+        Context::stored(&Json::Null, prior.clone()).run(|cx| dispatch::delete::<R>(&prior, cx))
+    }
+
+    /// Reads a data source.
+    pub fn lookup<D: DataSource>(&self, query: impl Value) -> Result<D> {
+        D::from_json(&with_defaults::<D::Query>(query)?.run(dispatch::lookup::<D>)?)
+    }
+
+    /// Lists a resource's objects.
+    pub fn list<R: List>(&self, filter: impl Value) -> Result<Vec<R>> {
+        let cx = with_defaults::<R::Filter>(filter)?;
+        let found = cx.run(|cx| dispatch::list::<R>(u64::MAX, cx))?;
+        found.iter().map(|(_, state)| R::from_json(state)).collect()
+    }
+
+    /// Opens an ephemeral resource. To renew or close it, call those with [`Mock::context`].
+    pub fn open<E: Ephemeral>(&self, config: impl Value) -> Result<E> {
+        E::from_json(&with_defaults::<E>(config)?.run(dispatch::open::<E>)?)
+    }
+
+    /// Runs an action.
+    pub fn invoke<A: Action>(&self, config: impl Value) -> Result<()> {
+        with_defaults::<A>(config)?.run(dispatch::invoke::<A>)
+    }
+
+    /// Runs a login function, keeps its data as the session, and returns its headers.
+    pub fn log_in(&self, log_in: fn(&Context) -> Result<Session>) -> Result<Vec<(String, String)>> {
+        let Session(session) = self.context().run(|cx| log_in(cx))?;
+        let data = parse(session.data.as_bytes())?;
+        with_state(|state| state.session = Some(data));
+        Ok(session.headers)
+    }
+
+    /// Runs a [`Validate`] hook, with the named attributes unknown.
+    pub fn validate<T: Validate>(&self, config: impl Value, unknown: &[&str]) -> Vec<Error> {
+        dispatch::validate::<T>(unsettled(config, unknown))
+    }
+
+    /// Runs a [`Plan`] hook on a plan, with the named attributes unknown.
+    pub fn plan<R: Plan>(
+        &self,
+        prior: Option<&R>,
+        plan: impl Value,
+        unknown: &[&str],
+    ) -> Result<Edits> {
+        let plan = unsettled(plan, unknown);
+        let cx = Context::stored(&Json::Null, prior.map_or(Json::Null, dispatch::state));
+        let edits = cx.run(|cx| dispatch::plan::<R>(plan.clone(), plan, cx))?;
+        let set = edits.set.into_iter();
+        let set = set.map(|(path, value)| Ok((path, parse(value.as_bytes())?)));
+        Ok(Edits {
+            set: set.collect::<Result<_>>()?,
+            unknown: edits.unknown,
+            replace: edits.replace,
+        })
+    }
+}
