@@ -10,6 +10,8 @@ use crate::{Attribute, MAX_DEPTH, Number, Path, Problem, Step, Type, Value, nfc,
 /// Bounds the work and the message when every element of a long result is wrong.
 const MAX_PROBLEMS: usize = 10;
 
+const MAX_VALUES: usize = 5_000_000;
+
 /// What to do with a member that the type does not declare.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Undeclared {
@@ -19,46 +21,56 @@ pub enum Undeclared {
 
 /// Parses JSON that may describe a type, and so take three levels for each level of a value.
 pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, String> {
-    if nests_deeper_than(text, 3 * MAX_DEPTH + 10) {
-        return Err(too_deep());
-    }
+    check_extent(text)?;
     let mut reader = serde_json::Deserializer::from_slice(text);
     reader.disable_recursion_limit();
     let parsed = T::deserialize(&mut reader).and_then(|value| reader.end().map(|()| value));
-    parsed.map_err(|error| error.to_string())
+    parsed.map_err(|cause| format!("is not the expected JSON: {cause}"))
 }
 
 fn too_deep() -> String {
     format!("nests deeper than the limit of {MAX_DEPTH} levels")
 }
 
-fn nests_deeper_than(text: &[u8], limit: usize) -> bool {
-    let (mut depth, mut quoted) = (0usize, false);
+/// Refuses, before any tree is built, text that would exhaust the stack or the memory.
+fn check_extent(text: &[u8]) -> Result<(), String> {
+    let (mut depth, mut values, mut quoted) = (0usize, 0usize, false);
     let mut bytes = text.iter();
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => quoted = !quoted,
             b'\\' => drop(bytes.next()),
-            b'[' | b'{' if !quoted && depth == limit => return true,
-            b'[' | b'{' if !quoted => depth += 1,
-            b']' | b'}' if !quoted => depth = depth.saturating_sub(1),
+            _ if quoted => {}
+            b'[' | b'{' | b',' if values == MAX_VALUES => return Err(format!("holds more than {MAX_VALUES} values")),
+            b'[' | b'{' if depth > 3 * MAX_DEPTH + 10 => return Err(too_deep()),
+            b'[' | b'{' => (depth, values) = (depth + 1, values + 1),
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b',' => values += 1,
             _ => {}
         }
     }
-    false
+    Ok(())
 }
 
 impl Value {
     /// Reads as much of `json` as fits `ty`. What does not fit is null, and is among the problems.
     pub fn salvage_json(json: &Json, ty: &Type, undeclared: Undeclared) -> (Value, Vec<Problem>) {
         let mut problems = Vec::new();
-        let value = Reader { undeclared }.value(json, ty, 0, &mut problems);
+        let value = Reader { undeclared, stored: false }.value(json, ty, 0, &mut problems);
         (value, problems)
     }
 
     /// Reads `json`, all of which must fit `ty`.
     pub fn from_json(json: &Json, ty: &Type, undeclared: Undeclared) -> Result<Value, Problem> {
         let (value, problems) = Value::salvage_json(json, ty, undeclared);
+        problems.into_iter().next().map_or(Ok(value), Err)
+    }
+
+    /// Reads the JSON of a state file. There a dynamic value carries its type, and as in Terraform,
+    /// strings, numbers and bools convert into each other.
+    pub fn from_stored(json: &Json, ty: &Type) -> Result<Value, Problem> {
+        let mut problems = Vec::new();
+        let value = Reader { undeclared: Undeclared::Drop, stored: true }.value(json, ty, 0, &mut problems);
         problems.into_iter().next().map_or(Ok(value), Err)
     }
 
@@ -108,6 +120,7 @@ fn write_members<'a>(members: impl Iterator<Item = (&'a str, &'a Type, &'a Value
 
 struct Reader {
     undeclared: Undeclared,
+    stored: bool,
 }
 
 impl Reader {
@@ -121,6 +134,15 @@ impl Reader {
     fn convert(&self, json: &Json, ty: &Type, depth: usize, problems: &mut Vec<Problem>) -> Result<Value, String> {
         Ok(match (json, ty) {
             (Json::Null, _) => Value::Null,
+            (_, Type::Dynamic) if self.stored => {
+                let ty = Type::from_cty(&json["type"]).filter(|ty| *ty != Type::Dynamic).ok_or("has no valid type")?;
+                let value = self.convert(&json["value"], &ty, depth, problems)?;
+                Value::dynamic(ty, value)
+            }
+            (Json::Number(_) | Json::Bool(_), Type::String) if self.stored => Value::string(&json.to_string()),
+            (Json::String(text), Type::Number | Type::Integer | Type::Bool) if self.stored => {
+                Value::parse(text, ty).ok_or_else(|| format!("must be {}, not a string", ty.noun()))?
+            }
             (_, Type::Dynamic) => {
                 let (ty, value) = infer(json, depth)?;
                 Value::dynamic(ty, value)

@@ -3,6 +3,7 @@
 //! Nothing here does I/O, so the host, the derive macro and native plugin tests share it.
 
 mod check;
+mod cty;
 #[cfg(feature = "http")]
 pub mod http;
 mod json;

@@ -69,6 +69,17 @@ impl Value {
         Value::String(nfc(text).into())
     }
 
+    /// Reads a string, number or bool from its plain text, as in a variable or an import id.
+    pub fn parse(text: &str, ty: &Type) -> Option<Value> {
+        match ty {
+            Type::String => Some(Value::string(text)),
+            Type::Bool => text.parse().ok().map(Value::Bool),
+            Type::Number => text.parse().ok().map(Value::Number),
+            Type::Integer => text.parse().ok().filter(Number::is_integer).map(Value::Number),
+            _ => None,
+        }
+    }
+
     pub fn dynamic(ty: Type, value: Value) -> Value {
         match ty {
             Type::Dynamic => value,

@@ -1,0 +1,96 @@
+//! `plugins.lock`: the digests that a folder's plugins must have.
+
+use std::{collections::BTreeMap, io, path::Path};
+
+use serde::{Deserialize, Serialize};
+use tfwasm_model::check_plugin_name;
+
+use super::{Candidate, unloadable};
+use crate::{diagnostic::Diagnostic, text};
+
+pub const FILE: &str = "plugins.lock";
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    format: u32,
+    /// By the plugin's name. `tfwasm add` keeps each as `NAME.wasm`.
+    #[serde(default)]
+    pub plugins: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub version: String,
+    /// The OCI reference or the file that it was added from.
+    pub source: String,
+    pub digest: String,
+}
+
+impl Lock {
+    /// Reads a folder's lock. Without one, nothing is locked.
+    pub fn read(folder: &Path) -> Result<Lock, Diagnostic> {
+        let path = folder.join(FILE);
+        let parsed = match text::read(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                Ok(Lock { format: FORMAT, plugins: BTreeMap::new() })
+            }
+            Err(cause) => Err(format!("{cause}. Save it as UTF-8, readable by this user")),
+            Ok(text) => Lock::parse(&text),
+        };
+        parsed.map_err(|cause| Diagnostic::error(format!("Cannot read {}", path.display()), cause))
+    }
+
+    fn parse(text: &str) -> Result<Lock, String> {
+        let damaged = |cause: &dyn std::fmt::Display| {
+            format!("{cause}\nRestore it from version control, or delete it and add the plugins again")
+        };
+        let table: toml::Table = text.parse().map_err(|cause| damaged(&cause))?;
+        if table.get("format").and_then(toml::Value::as_integer).is_some_and(|format| format > FORMAT.into()) {
+            return Err("a newer tfwasm wrote it. Upgrade tfwasm".into());
+        }
+        let lock: Lock = table.try_into().map_err(|cause| damaged(&cause))?;
+        lock.plugins.keys().try_for_each(|name| check_plugin_name(name)).map_err(|cause| damaged(&cause))?;
+        Ok(lock)
+    }
+
+    pub fn to_toml(&self) -> String {
+        let toml = toml::to_string(self).expect("a lock is plain data");
+        format!("# Written by `tfwasm add`. Commit it; a bare `tfwasm add` restores what it lists.\n{toml}")
+    }
+}
+
+/// Checks a folder's files against its lock, before any of them runs.
+pub(super) fn enforce(folder: &Path, candidates: &[Candidate]) -> Result<(), Diagnostic> {
+    let lock_path = folder.join(FILE);
+    for (name, entry) in Lock::read(folder)?.plugins {
+        let is_locked = |candidate: &Candidate| candidate.digest().is_ok_and(|digest| digest == entry.digest);
+        let usual =
+            candidates.iter().find(|c| c.code.path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(&name)));
+        match usual {
+            Some(candidate) if !is_locked(candidate) => {
+                let cause = format!(
+                    "its digest is {}, but {} expects {}. Run `tfwasm add` to restore the locked plugin, or `tfwasm add {}` to accept this one",
+                    candidate.digest()?,
+                    lock_path.display(),
+                    entry.digest,
+                    candidate.code.path.display(),
+                );
+                return Err(unloadable(&candidate.code.path, cause));
+            }
+            None if !candidates.iter().any(is_locked) => {
+                let detail = format!(
+                    "{} lists it, but no file there has its digest. Run `tfwasm add` to restore it from {}",
+                    lock_path.display(),
+                    entry.source
+                );
+                return Err(Diagnostic::error(format!("The locked plugin {name:?} is missing"), detail));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,252 @@
+//! Finding plugins, and the names under which Terraform sees what they declare.
+
+mod file;
+pub mod lock;
+pub mod package;
+pub mod stamp;
+
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use futures_util::future::try_join_all;
+use tfwasm_model::Manifest;
+
+pub use file::{MAX_PLUGIN_BYTES, read_plugin};
+
+use crate::{
+    diagnostic::Diagnostic,
+    runtime::{self, Code, Source},
+    sandbox::{Limits, Policy, Surroundings},
+};
+
+/// The provider's name when it serves every plugin.
+pub const GENERAL_NAME: &str = "wasm";
+
+/// Where `tfwasm install` puts that provider.
+pub const GENERAL_ADDRESS: &str = "tfwasm.local/tfwasm/wasm";
+
+pub struct Plugin {
+    pub manifest: Manifest,
+    pub code: Arc<Code>,
+}
+
+pub struct Catalog {
+    /// Sorted by name. A named provider has exactly one.
+    pub plugins: Vec<Arc<Plugin>>,
+    pub around: Surroundings,
+}
+
+/// Where plugins come from.
+pub enum Origin {
+    /// The plugins folders.
+    Folders,
+    /// A packaged provider's own folder.
+    Package(PathBuf),
+    File(PathBuf),
+}
+
+/// A plugin file that has not run yet.
+struct Candidate {
+    code: Arc<Code>,
+    stamped: Option<Manifest>,
+}
+
+fn unloadable(path: &Path, cause: String) -> Diagnostic {
+    Diagnostic::error(format!("Cannot load the plugin {}", path.display()), cause)
+}
+
+impl Candidate {
+    fn open(path: PathBuf) -> Result<Candidate, Diagnostic> {
+        let stamp = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?;
+        let (head, stamped) = stamp.map_or((Vec::new(), None), |(head, manifest)| (head, Some(manifest)));
+        let code = Code::new(path, move |path| match read_plugin(path)? {
+            bytes if bytes.starts_with(&head) => Ok(Source::new(bytes)),
+            _ => Err("it changed during this run. Run the command again".into()),
+        });
+        Ok(Candidate { code, stamped })
+    }
+
+    fn digest(&self) -> Result<&str, Diagnostic> {
+        self.code.source().map(|source| &*source.digest).map_err(|cause| unloadable(&self.code.path, cause))
+    }
+
+    async fn load(self, limits: Limits) -> Result<Plugin, Diagnostic> {
+        let fault = |cause| unloadable(&self.code.path, cause);
+        let manifest = match self.stamped {
+            Some(manifest) => manifest,
+            None => runtime::describe(&self.code, limits).await.map_err(fault)?,
+        };
+        manifest
+            .check()
+            .map_err(|cause| fault(format!("its schema is invalid: {cause}. Correct the plugin and build it again")))?;
+        Ok(Plugin { manifest, code: self.code })
+    }
+}
+
+impl Plugin {
+    /// Loads one file with all the host's checks, trusting no stamp, and leaves its code in the cache.
+    pub async fn verify(path: &Path) -> Result<Plugin, Diagnostic> {
+        let candidate = Candidate { stamped: None, ..Candidate::open(path.to_owned())? };
+        candidate.load(Limits::default()).await
+    }
+}
+
+/// The folders that hold plugins, and whether the user listed them.
+pub fn folders() -> (Vec<PathBuf>, bool) {
+    let listed = env::var_os("TFWASM_PLUGINS").unwrap_or_default();
+    let listed: Vec<_> = env::split_paths(&listed).filter(|folder| !folder.as_os_str().is_empty()).collect();
+    if listed.is_empty() { (vec!["plugins".into()], false) } else { (listed, true) }
+}
+
+impl Catalog {
+    /// Loads what the provider that was started as `program` serves.
+    pub async fn for_program(program: &Path) -> Result<Catalog, Diagnostic> {
+        let file = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let name = file.strip_prefix("terraform-provider-").and_then(|rest| rest.split(['_', '.']).next());
+        let package = program.parent().filter(|folder| folder.join(package::GRANTS_FILE).exists());
+        let origin = package.map_or(Origin::Folders, |folder| Origin::Package(folder.to_owned()));
+        Catalog::load(origin, name.filter(|name| *name != GENERAL_NAME)).await
+    }
+
+    /// `named` is the provider's name, if it serves just one plugin.
+    pub async fn load(origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
+        let mut around = surroundings(named)?;
+        let candidates = match &origin {
+            Origin::Folders => in_folders()?,
+            Origin::File(path) => vec![Candidate::open(path.clone())?],
+            Origin::Package(folder) => {
+                around.defaults = package::default_grants(folder)?;
+                vec![Candidate::open(folder.join(package::PLUGIN_FILE))?]
+            }
+        };
+        if let Some(policy) = around.policy.as_ref().filter(|policy| policy.pins_plugins()) {
+            for candidate in &candidates {
+                policy.check_plugin(candidate.digest()?).map_err(|cause| unloadable(&candidate.code.path, cause))?;
+            }
+        }
+        let limits = around.default_limits();
+        let mut plugins = by_name(try_join_all(candidates.into_iter().map(|candidate| candidate.load(limits))).await?)?;
+        around.plugin_names = plugins.keys().cloned().collect();
+        if let (Origin::Folders, Some(name)) = (&origin, named) {
+            plugins.retain(|other, _| other == name);
+        }
+        if plugins.is_empty() {
+            return Err(none_found(named, &around));
+        }
+        Ok(Catalog { plugins: plugins.into_values().map(Arc::new).collect(), around })
+    }
+
+    /// The name by which Terraform knows one of a plugin's functions.
+    pub fn function_name(&self, plugin: &Plugin, name: &str) -> String {
+        if self.around.named.is_some() { name.to_owned() } else { format!("{}_{name}", plugin.manifest.name) }
+    }
+
+    /// The name by which Terraform knows one of a plugin's types.
+    pub fn type_name(&self, plugin: &Plugin, name: &str) -> String {
+        format!("{}_{}", self.provider_name(), self.function_name(plugin, name))
+    }
+
+    pub fn provider_name(&self) -> &str {
+        self.around.named.as_deref().unwrap_or(GENERAL_NAME)
+    }
+
+    /// The position of the plugin that a function's name points to, and the name within it.
+    pub fn split_function<'a>(&self, full: &'a str) -> Option<(usize, &'a str)> {
+        if self.around.named.is_some() {
+            return Some((0, full));
+        }
+        let (plugin, name) = full.split_once('_')?;
+        Some((self.plugins.binary_search_by_key(&plugin, |plugin| &plugin.manifest.name).ok()?, name))
+    }
+
+    pub fn split_type<'a>(&self, full: &'a str) -> Option<(usize, &'a str)> {
+        self.split_function(full.strip_prefix(self.provider_name())?.strip_prefix('_')?)
+    }
+}
+
+fn surroundings(named: Option<&str>) -> Result<Surroundings, Diagnostic> {
+    let root =
+        env::current_dir().map_err(|cause| Diagnostic::error("Cannot find the root module", cause.to_string()))?;
+    let variables: BTreeMap<_, _> = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect();
+    let path_in = |name: &str| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let policy = path_in("TFWASM_POLICY").map(|path| Policy::read(&path)).transpose();
+    let policy = policy.map_err(|cause| Diagnostic::error("Invalid tfwasm policy", cause))?;
+
+    let plugin_folders = folders().0.into_iter().chain(["plugins".into()]);
+    let mut protected: Vec<_> = plugin_folders.map(|folder| ("a plugins folder", folder)).collect();
+    protected.push(("Terraform's data folder", path_in("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into())));
+    protected.extend(path_in("TF_PLUGIN_CACHE_DIR").map(|folder| ("Terraform's provider cache", folder)));
+    protected.extend(runtime::cache::location().map(|folder| ("tfwasm's cache", folder)));
+    protected.extend(policy.as_ref().map(|policy| ("the policy", policy.path.clone())));
+    let (named, defaults) = (named.map(str::to_owned), Default::default());
+    Ok(Surroundings { named, root, variables, plugin_names: Vec::new(), protected, defaults, policy })
+}
+
+fn in_folders() -> Result<Vec<Candidate>, Diagnostic> {
+    let (folders, listed) = folders();
+    let mut all = Vec::new();
+    for folder in folders {
+        let paths = match file::plugin_paths(&folder) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound && !listed => continue,
+            paths => paths.map_err(|cause| {
+                let remedy = if listed { "Correct TFWASM_PLUGINS" } else { "Make it a folder that this user can read" };
+                Diagnostic::error(
+                    format!("Cannot read the plugins folder {}", folder.display()),
+                    format!("{cause}. {remedy}"),
+                )
+            })?,
+        };
+        let candidates: Vec<_> = paths.into_iter().map(Candidate::open).collect::<Result<_, _>>()?;
+        lock::enforce(&folder, &candidates)?;
+        all.extend(candidates);
+    }
+    Ok(all)
+}
+
+/// Identical copies count once.
+fn by_name(plugins: Vec<Plugin>) -> Result<BTreeMap<String, Plugin>, Diagnostic> {
+    let mut named = BTreeMap::<String, Plugin>::new();
+    for plugin in plugins {
+        let Some(first) = named.get(&plugin.manifest.name) else {
+            named.insert(plugin.manifest.name.clone(), plugin);
+            continue;
+        };
+        let digest = |plugin: &Plugin| {
+            plugin
+                .code
+                .source()
+                .map(|source| source.digest.clone())
+                .map_err(|cause| unloadable(&plugin.code.path, cause))
+        };
+        if digest(first)? != digest(&plugin)? {
+            let describe =
+                |plugin: &Plugin| format!("{} (version {})", plugin.code.path.display(), plugin.manifest.version);
+            return Err(Diagnostic::error(
+                format!("Two different plugins are named {:?}", plugin.manifest.name),
+                format!("{} and {} declare the same name. Remove one of them", describe(first), describe(&plugin)),
+            ));
+        }
+    }
+    Ok(named)
+}
+
+fn none_found(named: Option<&str>, around: &Surroundings) -> Diagnostic {
+    let searched: Vec<_> = folders().0.iter().map(|folder| around.root.join(folder).display().to_string()).collect();
+    let found = match around.plugin_names.is_empty() {
+        true => "no .wasm file".to_owned(),
+        false => format!("only {}", around.plugin_names.join(", ")),
+    };
+    Diagnostic::error(
+        named.map_or("No plugins were found".to_owned(), |name| format!("No plugin named {name:?} was found")),
+        format!(
+            "Searched {} and found {found}. Put the plugin's file there, or list its folder in TFWASM_PLUGINS",
+            searched.join(" and ")
+        ),
+    )
+}

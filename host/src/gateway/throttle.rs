@@ -1,0 +1,59 @@
+//! The pace of requests to one origin, shared by all calls and plugins of the process.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, LazyLock, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use tokio::time::Instant;
+use url::{Origin, Url};
+
+use crate::{locked, operation::LONGEST_WAIT};
+
+static THROTTLES: LazyLock<Mutex<HashMap<Origin, Arc<Throttle>>>> = LazyLock::new(Mutex::default);
+
+#[derive(Default)]
+pub struct Throttle {
+    /// Waiters take their turns in order.
+    queue: tokio::sync::Mutex<()>,
+    not_before: Mutex<Option<Instant>>,
+    served: AtomicU64,
+}
+
+impl Throttle {
+    pub fn of(url: &Url) -> Arc<Throttle> {
+        locked(&THROTTLES).entry(url.origin()).or_default().clone()
+    }
+
+    /// Lets no request start for a while.
+    pub fn hold(&self, pause: Duration) {
+        let mut not_before = locked(&self.not_before);
+        *not_before = (*not_before).max(Some(Instant::now() + pause.min(LONGEST_WAIT)));
+    }
+
+    /// Waits until a request may start, and keeps the next one `spacing` behind it.
+    pub async fn turn(&self, spacing: Duration) {
+        let _turn = self.queue.lock().await;
+        while let Some(start) = self.held_until() {
+            tokio::time::sleep_until(start).await;
+        }
+        self.hold(spacing);
+    }
+
+    fn held_until(&self) -> Option<Instant> {
+        locked(&self.not_before).filter(|start| *start > Instant::now())
+    }
+
+    pub fn count_served(&self) {
+        self.served.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// How many requests got an answer other than 429.
+    pub fn served(&self) -> u64 {
+        self.served.load(Ordering::Relaxed)
+    }
+}

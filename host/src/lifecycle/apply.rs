@@ -1,0 +1,219 @@
+//! Create, update and delete, with a state that tells the truth however they end.
+
+use tfwasm_model::{Path, Problem, Undeclared, Value};
+
+use super::{
+    Object, Provider, Subject,
+    invocation::{Invocation, Purpose, parse_result},
+    planner::Planner,
+    private::Private,
+    reconcile::{self, Mismatch, storable, with_write_only},
+    with_defaults,
+};
+use crate::{
+    diagnostic::{Diagnostic, Report},
+    runtime::wit::resources::Change,
+    secrets,
+};
+
+/// The values of one create or update, without `timeouts`.
+struct Work<'a> {
+    subject: &'a Subject,
+    prior: Value,
+    planned: Value,
+    config: Value,
+    private: Private,
+}
+
+impl Provider {
+    /// Returns the object to store. Errors go to `report`, since there is a state to return with them.
+    pub async fn apply(
+        &self,
+        subject: &Subject,
+        prior: Value,
+        planned: Object,
+        config: Value,
+        report: &mut Report,
+    ) -> Object {
+        let unchanged = |private: Vec<u8>| Object { state: prior.clone(), private };
+        let private = match Private::decode(&planned.private) {
+            Ok(private) => private,
+            Err(fault) => {
+                report.push(fault);
+                return unchanged(planned.private);
+            }
+        };
+        let attempt = async {
+            private.check_planner(subject)?;
+            if private.state_only && planned.state.is_known() {
+                let mut private = private.clone().lasting();
+                private.adopted = false;
+                return Ok(Object { state: planned.state, private: private.encode() });
+            }
+            let ((prior, prior_timeouts), (planned, timeouts)) =
+                (subject.split(prior.clone()), subject.split(planned.state));
+            if planned.is_null() {
+                return self
+                    .delete(subject, &prior, &prior_timeouts, &private, report)
+                    .await
+                    .map(|()| Object::default());
+            }
+            // In a replacement, the plan's private bytes are the old object's.
+            let private = if prior.is_null() { Private::default() } else { private.clone().lasting() };
+            let work = Work { subject, prior, planned, config: subject.split(config).0, private };
+            let (state, private) = self.write(&work, &timeouts, report).await?;
+            Ok(Object { state: subject.join(state, timeouts), private: private.encode() })
+        };
+        attempt.await.unwrap_or_else(|fault| {
+            report.push(fault);
+            unchanged(private.lasting().encode())
+        })
+    }
+
+    async fn delete(
+        &self,
+        subject: &Subject,
+        prior: &Value,
+        timeouts: &Value,
+        private: &Private,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let mut call =
+            self.begin(subject, "delete", Purpose::Changing, Some(subject.timeout("delete", timeouts)), &[prior])?;
+        call.guest.effects.private = private.data();
+        let deleted = call
+            .guest
+            .delete(subject.name(), &subject.key_of(prior).to_json(&subject.key_type), &subject.json(prior))
+            .await;
+        call.finish(deleted, report)
+    }
+
+    /// Creates or updates. It fails only if there is nothing new to store.
+    async fn write(
+        &self,
+        work: &Work<'_>,
+        timeouts: &Value,
+        report: &mut Report,
+    ) -> Result<(Value, Private), Diagnostic> {
+        let Work { subject, prior, planned, config, private } = work;
+        let verb = if prior.is_null() { "create" } else { "update" };
+        let mut call = self.begin(
+            subject,
+            verb,
+            Purpose::Changing,
+            Some(subject.timeout(verb, timeouts)),
+            &[prior, planned, config],
+        )?;
+        call.guest.effects.private = private.data();
+        let (plan, config) = (subject.json(&with_write_only(planned, config, &subject.root.ty)), subject.json(config));
+        let result = if prior.is_null() {
+            call.guest.create(subject.name(), &plan, &config).await
+        } else {
+            let key = subject.key_of(prior).to_json(&subject.key_type);
+            let change =
+                Change { key, prior: subject.json(prior), plan, config, changed: self.changed(work, report).await? };
+            call.guest.update(subject.name(), &change).await
+        };
+        let result = call.finish(result, report);
+        let returned = result.as_ref().map_err(Diagnostic::clone).and_then(|text| work.decode(&call, text));
+        let mut private = private.clone();
+        let state = match returned {
+            Ok(returned) => {
+                private.adopted = false;
+                self.settle(work, &returned, report).await
+            }
+            Err(fault) => {
+                // Even an invalid result may say which object was made.
+                let salvaged = result.ok().filter(|_| prior.is_null()).and_then(|text| work.partial_state(&text));
+                let known = salvaged.or_else(|| work.partial_state(call.guest.effects.checkpoint.as_ref()?));
+                let Some(state) = known else { return Err(work.untracked(&call, fault)) };
+                report.push(match prior.is_null() {
+                    true => fault.and("The object exists, and is saved as tainted: the next apply replaces it."),
+                    false => fault,
+                });
+                state
+            }
+        };
+        Ok((state, private.with_data(&call.guest.effects.private)))
+    }
+
+    /// The pointers of what the configuration changed, and of what the plan hook did.
+    async fn changed(&self, work: &Work<'_>, report: &mut Report) -> Result<Vec<String>, Diagnostic> {
+        let Work { subject, prior, planned, .. } = work;
+        let config = with_defaults(&work.config, &subject.root.ty);
+        let forms = self.forms(subject, [&config, prior], report).await?;
+        let by_hook = subject.attributes().iter().enumerate().filter(|(index, attribute)| {
+            attribute.computed
+                && config.at(*index).is_null()
+                && planned.at(*index).is_known()
+                && planned.at(*index) != prior.at(*index)
+        });
+        let mut changed = Planner::new(&subject.root, &forms, work.private.adopted).changes(&config, prior);
+        changed.extend(by_hook.map(|(_, attribute)| Path::attribute(&attribute.name)));
+        Ok(changed.iter().map(Path::pointer).collect())
+    }
+
+    async fn settle(&self, work: &Work<'_>, returned: &Value, report: &mut Report) -> Value {
+        let subject = work.subject;
+        // The object exists, so it must be stored even if the plugin cannot compare now.
+        let forms = self.forms(subject, [&work.planned, returned], report).await;
+        let forms = forms.map_err(|fault| report.push(fault)).unwrap_or_default();
+        let (state, mismatches) = reconcile::after_apply(&subject.root, &forms, &work.planned, returned);
+        for Mismatch { path, planned, returned } in mismatches {
+            let plugin = &subject.plugin.manifest.name;
+            let detail = format!(
+                "{path} was planned as {planned}, but the plugin {plugin} returned {returned}, which is what the state now holds. \
+                 Change the configuration to match. If the two mean the same, the plugin's author can declare them equal."
+            );
+            let summary = format!("The result for {} differs from the plan", subject.type_name);
+            report.push(Diagnostic::error(summary, detail).at(path.addressable(&subject.root.ty)));
+        }
+        state
+    }
+}
+
+impl Work<'_> {
+    fn complete_key(&self, state: &mut Value) {
+        self.subject.complete_key(state, &self.subject.key_of(&self.planned));
+        self.subject.complete_key(state, &self.subject.key_of(&self.prior));
+    }
+
+    fn decode(&self, call: &Invocation<'_>, text: &str) -> Result<Value, Diagnostic> {
+        let mut returned = call.decode_object(text)?;
+        self.complete_key(&mut returned);
+        match self.subject.is_identified(&returned) {
+            true => Ok(returned),
+            false => {
+                Err(call
+                    .invalid(&[Problem::new(Path::default(), "has no key, so the object could not be found again")]))
+            }
+        }
+    }
+
+    /// As much of a state as `text` gives, over what was planned or stored, if it identifies an object.
+    fn partial_state(&self, text: &str) -> Option<Value> {
+        let (subject, ty) = (self.subject, &self.subject.root.ty);
+        let json = parse_result(text).ok().filter(serde_json::Value::is_object)?;
+        let (given, _) = Value::salvage_json(&json, ty, Undeclared::Drop);
+        secrets::conceal_sensitive(&given, ty);
+        let base = storable(if self.prior.is_null() { &self.planned } else { &self.prior }, ty);
+        let field = |(index, attribute): (usize, &tfwasm_model::Attribute)| {
+            let is_given = json.get(&attribute.name).is_some() && !(attribute.unreturned && given.at(index).is_empty());
+            if is_given { given.at(index) } else { base.at(index) }.clone()
+        };
+        let mut state = storable(&Value::Object(subject.attributes().iter().enumerate().map(field).collect()), ty);
+        subject.complete_key(&mut state, &subject.key_of(&base));
+        subject.is_identified(&state).then_some(state)
+    }
+
+    /// Warns, if a failed create may have left an object behind.
+    fn untracked(&self, call: &Invocation<'_>, fault: Diagnostic) -> Diagnostic {
+        match &call.guest.operation.notes().landed {
+            Some(request) if self.prior.is_null() => fault.and(&format!(
+                "{request} reached the server, so the object may exist, but it is not in the state. \
+                 Check before applying again, and import it if it does."
+            )),
+            _ => fault,
+        }
+    }
+}

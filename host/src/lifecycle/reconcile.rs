@@ -1,0 +1,215 @@
+//! Brings what a plugin returned into line with the plan or the prior state.
+
+use tfwasm_model::{Attribute, Path, Step, Type, Value};
+
+use super::compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt};
+use crate::{secrets, text};
+
+const MAX_MISMATCHES: usize = 10;
+const MAX_SHOWN_BYTES: usize = 300;
+
+/// A real difference between the plan and the result, with both values fit to show.
+#[derive(Debug)]
+pub struct Mismatch {
+    pub path: Path,
+    pub planned: String,
+    pub returned: String,
+}
+
+/// The state after a create or update. Where the result differs from the plan, it is the truth.
+pub fn after_apply(root: &Attribute, forms: &Forms, planned: &Value, returned: &Value) -> (Value, Vec<Mismatch>) {
+    let mut reconciler = Reconciler::new(forms, Side::Plan);
+    (reconciler.value(root, planned, returned), reconciler.mismatches)
+}
+
+/// The state after a read.
+pub fn after_read(root: &Attribute, forms: &Forms, prior: &Value, returned: &Value) -> Value {
+    Reconciler::new(forms, Side::State).value(root, prior, returned)
+}
+
+/// A value with null for what must not be stored: write-only and unknown parts.
+pub fn storable(value: &Value, ty: &Type) -> Value {
+    match value {
+        Value::Unknown => Value::Null,
+        _ => value.map_fields(ty, &mut |attribute, field| {
+            if attribute.write_only { Value::Null } else { storable(field, &attribute.ty) }
+        }),
+    }
+}
+
+/// The plan with the configuration's write-only values, which Terraform keeps out of it.
+pub fn with_write_only(planned: &Value, config: &Value, ty: &Type) -> Value {
+    match (ty, planned) {
+        _ if !ty.any_attribute(&|a| a.write_only) => planned.clone(),
+        (Type::Object(attributes), Value::Object(fields)) => {
+            let field = |(index, (attribute, field)): (usize, (&Attribute, _))| match attribute.write_only {
+                true => config.at(index).clone(),
+                false => with_write_only(field, config.at(index), &attribute.ty),
+            };
+            Value::Object(attributes.iter().zip(fields).enumerate().map(field).collect())
+        }
+        _ => {
+            let element = ty.element().unwrap_or(ty);
+            rebuilt(
+                planned,
+                ty,
+                planned
+                    .children()
+                    .zip(config.children())
+                    .map(|(planned, config)| with_write_only(planned, config, element))
+                    .collect(),
+            )
+        }
+    }
+}
+
+struct Reconciler<'a> {
+    comparer: Comparer<'a>,
+    in_sensitive: bool,
+    mismatches: Vec<Mismatch>,
+}
+
+impl<'a> Reconciler<'a> {
+    fn new(forms: &'a Forms, side: Side) -> Self {
+        Reconciler { comparer: Comparer { forms, side }, in_sensitive: false, mismatches: Vec::new() }
+    }
+
+    fn reading(&self) -> bool {
+        self.comparer.side == Side::State
+    }
+
+    fn value(&mut self, attribute: &Attribute, expected: &Value, actual: &Value) -> Value {
+        if attribute.write_only {
+            return Value::Null;
+        }
+        if expected.is_unknown() {
+            return storable(actual, &attribute.ty);
+        }
+        // Whatever the API shows in place of a value that it never returns is not that value.
+        let is_news = self.reading() && attribute.computed && expected.is_null() && !actual.is_empty();
+        if attribute.unreturned && !is_news && expected.is_known() {
+            return expected.clone();
+        }
+        if expected == actual && !attribute.ty.any_attribute(&|a| a.write_only) {
+            return expected.clone();
+        }
+        // With nothing stored, as in an import, an empty value is all that such an attribute has.
+        let wants_value = self.reading() && expected.is_null() && (attribute.computed || attribute.required);
+        if attribute.ty.nested().is_none() || expected.is_null() {
+            let shaped = self.unexpected(attribute, actual);
+            if !wants_value && self.comparer.same(attribute, expected, &shaped) {
+                return expected.clone();
+            }
+            self.mismatch(attribute, expected, &shaped);
+            return shaped;
+        }
+        if actual.is_null() && !self.comparer.same(attribute, expected, actual) {
+            self.mismatch(attribute, expected, actual);
+            return Value::absent(attribute);
+        }
+        match &attribute.ty {
+            Type::Object(attributes) => self.object(attributes, expected, actual),
+            _ => self.collection(attribute, expected, actual),
+        }
+    }
+
+    /// A value that has no counterpart, in the form that an import would give it.
+    fn unexpected(&self, attribute: &Attribute, actual: &Value) -> Value {
+        let Some(attributes) = attribute.ty.nested() else { return actual.clone() };
+        match actual {
+            Value::Object(_) => self.stray(attributes, actual),
+            _ => rebuilt(
+                actual,
+                &attribute.ty,
+                actual.children().map(|element| self.stray(attributes, element)).collect(),
+            ),
+        }
+    }
+
+    fn stray(&self, attributes: &[Attribute], actual: &Value) -> Value {
+        if actual.is_null() {
+            return Value::Null;
+        }
+        Reconciler::new(self.comparer.forms, Side::State).object(attributes, &Value::blank(attributes), actual)
+    }
+
+    fn object(&mut self, attributes: &[Attribute], expected: &Value, actual: &Value) -> Value {
+        let field = |(index, attribute): (usize, &Attribute)| {
+            let outer = self.in_sensitive;
+            self.in_sensitive |= attribute.sensitive;
+            let value = self.within(
+                || Step::Attribute(attribute.name.clone()),
+                |this| this.value(attribute, expected.at(index), actual.at(index)),
+            );
+            self.in_sensitive = outer;
+            value
+        };
+        Value::Object(attributes.iter().enumerate().map(field).collect())
+    }
+
+    fn collection(&mut self, attribute: &Attribute, expected: &Value, actual: &Value) -> Value {
+        let attributes = attribute.ty.nested().unwrap_or_default();
+        let (ours, theirs): (Vec<_>, Vec<_>) = (expected.children().collect(), actual.children().collect());
+        let pairs = if is_unordered(attribute) {
+            self.loose_pairs(attribute, expected, actual)
+        } else {
+            counterparts(expected, actual)
+        };
+        let keys: Vec<_> = if let Value::Map(entries) = expected { entries.keys().collect() } else { Vec::new() };
+        let mut settled = vec![None; theirs.len()];
+        for (position, place) in pairs.iter().enumerate().filter_map(|(position, place)| Some((position, (*place)?))) {
+            let (expected, actual) = (ours[position], theirs[place]);
+            let step = || keys.get(position).map_or(Step::Index(position), |key| Step::Key((*key).clone()));
+            settled[place] = match (expected, actual) {
+                (Value::Object(_), Value::Object(_)) => {
+                    Some(self.within(step, |this| this.object(attributes, expected, actual)))
+                }
+                (Value::Null, Value::Null) => Some(Value::Null),
+                _ => None,
+            };
+        }
+        if ours.len() == theirs.len() && settled.iter().all(Option::is_some) {
+            let in_expected_order = pairs.into_iter().flatten().filter_map(|place| settled[place].take());
+            return rebuilt(expected, &attribute.ty, in_expected_order.collect());
+        }
+        let elements = settled
+            .into_iter()
+            .zip(theirs)
+            .map(|(settled, actual)| settled.unwrap_or_else(|| self.stray(attributes, actual)));
+        let value = rebuilt(actual, &attribute.ty, elements.collect());
+        self.mismatch(attribute, expected, &value);
+        value
+    }
+
+    /// Matching elements, and if just one is left on each side, those two: that one was edited.
+    fn loose_pairs(&self, attribute: &Attribute, expected: &Value, actual: &Value) -> Vec<Option<usize>> {
+        let mut pairs = self.comparer.pairs(attribute, expected, actual);
+        let count = actual.items().len();
+        if pairs.len() == count && pairs.iter().flatten().count() + 1 == count {
+            let left_over = (0..count).sum::<usize>() - pairs.iter().flatten().sum::<usize>();
+            pairs.iter_mut().for_each(|place| *place = place.or(Some(left_over)));
+        }
+        pairs
+    }
+
+    fn within(&mut self, step: impl Fn() -> Step, visit: impl FnOnce(&mut Self) -> Value) -> Value {
+        let before = self.mismatches.len();
+        let value = visit(self);
+        for mismatch in &mut self.mismatches[before..] {
+            mismatch.path.0.insert(0, step());
+        }
+        value
+    }
+
+    fn mismatch(&mut self, attribute: &Attribute, expected: &Value, actual: &Value) {
+        if self.reading() || self.mismatches.len() == MAX_MISMATCHES {
+            return;
+        }
+        let hidden = self.in_sensitive || attribute.ty.any_attribute(&|a| a.sensitive);
+        let show = |value: &Value| match hidden {
+            true => "(sensitive value)".to_owned(),
+            false => text::shortened(secrets::redact(&value.to_json(&attribute.ty)), MAX_SHOWN_BYTES),
+        };
+        self.mismatches.push(Mismatch { path: Path::default(), planned: show(expected), returned: show(actual) });
+    }
+}

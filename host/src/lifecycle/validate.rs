@@ -1,0 +1,95 @@
+//! Validating a configuration: the declared validators, then the plugin's hook.
+
+use tfwasm_model::{Hook, Path, Problem, Step, Type, Value};
+
+use super::{
+    Category, Provider, Subject,
+    invocation::{Purpose, partial},
+    subject::TIMED,
+    with_defaults,
+};
+use crate::{
+    diagnostic::{Diagnostic, Report},
+    runtime::wit::hooks,
+    sandbox::block,
+};
+
+/// A long list that is wrong throughout needs no error for each element.
+const MAX_PROBLEMS: usize = 50;
+
+fn invalid(problem: &Problem, ty: &Type) -> Diagnostic {
+    Diagnostic::error("Invalid value", format!("{problem}.")).at(problem.path.addressable(ty))
+}
+
+/// The declared validators' errors, and warnings for what is deprecated.
+pub(super) fn problems(config: &Value, ty: &Type) -> Report {
+    let mut report: Report =
+        tfwasm_model::validate(config, ty).iter().take(MAX_PROBLEMS).map(|problem| invalid(problem, ty)).collect();
+    for (outer, value) in ty.nested().unwrap_or_default().iter().zip(config.items()) {
+        let mut used = Vec::new();
+        let mut note = |attribute: &'_ tfwasm_model::Attribute, value: &Value| {
+            if let Some(reason) =
+                attribute.deprecated.as_ref().filter(|_| !value.is_unknown() && *value != Value::absent(attribute))
+            {
+                used.push((attribute.name.clone(), reason.clone()));
+            }
+        };
+        note(outer, value);
+        value.each_field(&outer.ty, &mut note);
+        used.sort_unstable();
+        used.dedup();
+        let warn = |(name, reason)| {
+            Diagnostic::warning(format!("{name} is deprecated"), reason).at(Path::attribute(&outer.name))
+        };
+        report.extend(used.into_iter().map(warn));
+    }
+    report
+}
+
+impl Provider {
+    /// `write_only_allowed` says whether this Terraform knows to keep such values out of its plan.
+    pub async fn validate(
+        &self,
+        subject: &Subject,
+        config: Value,
+        write_only_allowed: bool,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let (config, timeouts) = subject.split(config);
+        let ty = &subject.root.ty;
+        report.extend(problems(&config, ty));
+        if let Some(reason) = &subject.declared.deprecated {
+            report.push(Diagnostic::warning(format!("{} is deprecated", subject.type_name), reason));
+        }
+        for (verb, written) in TIMED.iter().zip(timeouts.items()) {
+            if let Some(Err(cause)) = written.as_str().map(block::duration) {
+                let path = Path::attribute("timeouts").with(Step::Attribute((*verb).into()));
+                report.push(Diagnostic::error("Invalid timeout", format!("{cause}.")).at(path));
+            }
+        }
+        config.each_field(ty, &mut |attribute, value| {
+            if attribute.write_only && !write_only_allowed && !value.is_null() {
+                let detail =
+                    format!("{} is write-only, which needs Terraform 1.11 or OpenTofu 1.11, or later.", attribute.name);
+                report.push(Diagnostic::error("Write-only attribute not supported", detail));
+            }
+        });
+        let category = match subject.category {
+            Category::Managed | Category::List => hooks::Category::Managed,
+            Category::DataSource => hooks::Category::DataSource,
+            Category::Ephemeral => hooks::Category::Ephemeral,
+            Category::Action => hooks::Category::Action,
+        };
+        // The hook may count on what the validators promise.
+        if !subject.declared.hooks.contains(&Hook::Validate) || report.iter().any(|diagnostic| diagnostic.is_error) {
+            return Ok(());
+        }
+        let mut call = self.begin(subject, "validate", Purpose::Pure, None, &[&config])?;
+        let errors = call.guest.validate(category, subject.name(), &partial(&with_defaults(&config, ty), ty)).await;
+        for error in call.finish(errors, report)?.into_iter().take(MAX_PROBLEMS) {
+            report
+                .push(Diagnostic::error("Invalid configuration", error.message).at(call.locate(error.path.as_deref())));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,186 @@
+//! Manifests as the schemas that Terraform asks for.
+
+use std::collections::HashMap;
+
+use bytes::Bytes;
+use tfwasm_model::{Attribute, Block, Function, Parameter, Shape, Type};
+
+use super::proto::{self, Markup, Nesting};
+use crate::{
+    catalog::Catalog,
+    lifecycle::{Provider, with_timeouts},
+};
+
+/// What a schema is for, which decides how some declarations are put to Terraform.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Managed,
+    /// A data source or an ephemeral resource.
+    Reading,
+    /// Nothing comes back, so a default needs no room in the result.
+    Input,
+    /// An action's input, which Terraform saves in the plan unless it is write-only.
+    Action,
+}
+
+pub fn provider(provider: &Provider) -> proto::ProviderSchemas {
+    let catalog = &provider.catalog;
+    let mut schemas = proto::ProviderSchemas {
+        provider: Some(schema(provider.config_type().nested().unwrap_or_default(), "", false, Role::Input)),
+        abilities: Some(proto::ServerAbilities {
+            plan_destroy: true,
+            schema_optional: true,
+            move_state: true,
+            generate_config: true,
+        }),
+        functions: functions(catalog),
+        ..Default::default()
+    };
+    for plugin in &catalog.plugins {
+        let manifest = &plugin.manifest;
+        for resource in &manifest.resources {
+            let name = catalog.type_name(plugin, &resource.name);
+            if let Some(list) = &resource.list {
+                schemas.lists.insert(name.clone(), schema(&list.attributes, &list.description, false, Role::Input));
+            }
+            let managed = schema(
+                &with_timeouts(&resource.attributes),
+                &resource.description,
+                resource.deprecated.is_some(),
+                Role::Managed,
+            );
+            schemas.resources.insert(name, proto::Schema { version: resource.version as i64, ..managed });
+        }
+        let named = |shape: &Shape, role| {
+            (
+                catalog.type_name(plugin, &shape.name),
+                schema(&shape.attributes, &shape.description, shape.deprecated.is_some(), role),
+            )
+        };
+        schemas.data_sources.extend(manifest.data_sources.iter().map(|shape| named(shape, Role::Reading)));
+        schemas
+            .ephemeral_resources
+            .extend(manifest.ephemeral_resources.iter().map(|shape| named(shape, Role::Reading)));
+        let actions = manifest.actions.iter().map(|shape| named(shape, Role::Action));
+        schemas.actions.extend(actions.map(|(name, schema)| (name, proto::ActionSchema { schema: Some(schema) })));
+    }
+    schemas
+}
+
+pub fn identities(catalog: &Catalog) -> proto::IdentitySchemas {
+    let mut schemas = HashMap::new();
+    for plugin in &catalog.plugins {
+        for resource in &plugin.manifest.resources {
+            let describe = |index: usize| {
+                let Attribute { name, ty, description, .. } = &resource.attributes[index];
+                proto::IdentityAttribute {
+                    name: name.clone(),
+                    r#type: type_json(ty),
+                    required_for_import: true,
+                    description: description.clone(),
+                }
+            };
+            let attributes: Vec<_> = resource.key().into_iter().map(describe).collect();
+            if !attributes.is_empty() {
+                schemas.insert(
+                    catalog.type_name(plugin, &resource.name),
+                    proto::IdentitySchema { version: resource.version as i64, attributes },
+                );
+            }
+        }
+    }
+    proto::IdentitySchemas { schemas }
+}
+
+pub fn functions(catalog: &Catalog) -> HashMap<String, proto::Function> {
+    let all = catalog
+        .plugins
+        .iter()
+        .flat_map(|plugin| plugin.manifest.functions.iter().map(move |declared| (plugin, declared)));
+    all.map(|(plugin, declared)| (catalog.function_name(plugin, &declared.name), function(declared))).collect()
+}
+
+fn function(function: &Function) -> proto::Function {
+    let parameter = |parameter: &Parameter| proto::Parameter {
+        name: parameter.name.clone(),
+        r#type: constraint_json(&parameter.ty),
+        nullable: parameter.nullable,
+        description: parameter.description.clone(),
+        markup: Markup::Markdown.into(),
+    };
+    proto::Function {
+        parameters: function.parameters.iter().map(parameter).collect(),
+        variadic: function.variadic.as_ref().map(parameter),
+        returns: Some(proto::Returns { r#type: type_json(&function.returns) }),
+        summary: function.description.lines().next().unwrap_or_default().into(),
+        description: function.description.clone(),
+        markup: Markup::Markdown.into(),
+        deprecation: function.deprecated.clone().unwrap_or_default(),
+    }
+}
+
+fn type_json(ty: &Type) -> Bytes {
+    ty.to_cty().to_string().into()
+}
+
+fn constraint_json(ty: &Type) -> Bytes {
+    ty.to_cty_constraint().to_string().into()
+}
+
+fn schema(attributes: &[Attribute], description: &str, deprecated: bool, role: Role) -> proto::Schema {
+    proto::Schema { version: 0, block: Some(block(attributes, description, deprecated, role)) }
+}
+
+fn nesting(attribute: &Attribute) -> i32 {
+    match attribute.ty {
+        _ if attribute.block == Some(Block::Group) => Nesting::Group,
+        Type::List(_) => Nesting::List,
+        Type::Set(_) => Nesting::Set,
+        Type::Map(_) => Nesting::Map,
+        _ => Nesting::Single,
+    }
+    .into()
+}
+
+fn block(attributes: &[Attribute], description: &str, deprecated: bool, role: Role) -> proto::Block {
+    let inner = |a: &Attribute| proto::InnerBlock {
+        name: a.name.clone(),
+        block: Some(block(a.ty.nested().unwrap_or_default(), &a.description, a.deprecated.is_some(), role)),
+        nesting: nesting(a),
+    };
+    proto::Block {
+        attributes: attributes.iter().filter(|a| a.block.is_none()).map(|a| attribute(a, role, None)).collect(),
+        blocks: attributes.iter().filter(|a| a.block.is_some()).map(inner).collect(),
+        description: description.into(),
+        markup: Markup::Markdown.into(),
+        deprecated,
+    }
+}
+
+/// What is inside a computed or write-only attribute is so too, whatever it declares.
+fn attribute(declared: &Attribute, role: Role, outer: Option<&proto::Attribute>) -> proto::Attribute {
+    let read_only = outer.is_some_and(|outer| !outer.required && !outer.optional);
+    let can_be_write_only = matches!(role, Role::Managed | Role::Action);
+    let mut attribute = proto::Attribute {
+        name: declared.name.clone(),
+        description: declared.description.clone(),
+        markup: Markup::Markdown.into(),
+        required: declared.required && !read_only,
+        optional: declared.optional && !read_only,
+        computed: declared.computed
+            || read_only
+            || (declared.default.is_some() && matches!(role, Role::Managed | Role::Reading)),
+        sensitive: declared.sensitive || declared.write_only,
+        write_only: can_be_write_only && (declared.write_only || outer.is_some_and(|outer| outer.write_only)),
+        deprecated: declared.deprecated.is_some(),
+        ..Default::default()
+    };
+    match declared.ty.nested() {
+        Some(inner) => {
+            let attributes = inner.iter().map(|inner| self::attribute(inner, role, Some(&attribute))).collect();
+            attribute.nested = Some(proto::InnerAttributes { attributes, nesting: nesting(declared) });
+        }
+        None => attribute.r#type = type_json(&declared.ty),
+    }
+    attribute
+}

@@ -1,0 +1,107 @@
+//! AutoMTLS: each side makes a certificate for this one run, and trusts the other's alone.
+
+use std::sync::Arc;
+
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use p521::ecdsa::{Signature, VerifyingKey, signature::Verifier};
+use rustls::{
+    CertificateError, DigitallySignedStruct, DistinguishedName, Error, ServerConfig, SignatureScheme,
+    client::danger::HandshakeSignatureValid,
+    crypto::{self, WebPkiSupportedAlgorithms},
+    pki_types::{
+        AlgorithmIdentifier, CertificateDer, InvalidSignature, PrivateKeyDer, SignatureVerificationAlgorithm, UnixTime,
+        alg_id, pem::PemObject,
+    },
+    server::danger::{ClientCertVerified, ClientCertVerifier},
+};
+use tokio_rustls::TlsAcceptor;
+
+pub struct Server {
+    pub acceptor: TlsAcceptor,
+    /// For the handshake line, where Terraform rejects padding.
+    pub certificate: String,
+}
+
+impl Server {
+    pub fn new(client_pem: &str) -> anyhow::Result<Server> {
+        let provider = Arc::new(crate::gateway::crypto_provider());
+        let client = CertificateDer::from_pem_slice(client_pem.as_bytes())?;
+        let verifier = Arc::new(Pinned { client, usual: provider.signature_verification_algorithms });
+        let own = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
+        let key = PrivateKeyDer::Pkcs8(own.signing_key.serialize_der().into());
+        let mut config = ServerConfig::builder_with_provider(provider)
+            .with_protocol_versions(&[&rustls::version::TLS13])?
+            .with_client_cert_verifier(verifier)
+            .with_single_cert(vec![own.cert.der().clone()], key)?;
+        config.alpn_protocols = vec![b"h2".to_vec()];
+        config.send_tls13_tickets = 0;
+        Ok(Server { acceptor: Arc::new(config).into(), certificate: BASE64_STANDARD_NO_PAD.encode(own.cert.der()) })
+    }
+}
+
+/// Terraform's certificate is marked as an authority, which ordinary verifiers refuse as a leaf.
+#[derive(Debug)]
+struct Pinned {
+    client: CertificateDer<'static>,
+    usual: WebPkiSupportedAlgorithms,
+}
+
+impl ClientCertVerifier for Pinned {
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: UnixTime,
+    ) -> Result<ClientCertVerified, Error> {
+        (*leaf == self.client).then(ClientCertVerified::assertion).ok_or(CertificateError::UnknownIssuer.into())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer<'_>,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        Err(Error::General("only TLS 1.3 is served".into()))
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        let algorithms = if signed.scheme == SignatureScheme::ECDSA_NISTP521_SHA512 { &P521_ONLY } else { &self.usual };
+        crypto::verify_tls13_signature(message, leaf, signed, algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        [self.usual.supported_schemes(), P521_ONLY.supported_schemes()].concat()
+    }
+}
+
+static P521_ONLY: WebPkiSupportedAlgorithms =
+    WebPkiSupportedAlgorithms { all: &[&P521], mapping: &[(SignatureScheme::ECDSA_NISTP521_SHA512, &[&P521])] };
+
+/// Terraform's key is on a curve that ring lacks.
+#[derive(Debug)]
+struct P521;
+
+impl SignatureVerificationAlgorithm for P521 {
+    fn verify_signature(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
+        let verify = || VerifyingKey::from_sec1_bytes(public_key)?.verify(message, &Signature::from_der(signature)?);
+        verify().map_err(|_| InvalidSignature)
+    }
+
+    fn public_key_alg_id(&self) -> AlgorithmIdentifier {
+        alg_id::ECDSA_P521
+    }
+
+    fn signature_alg_id(&self) -> AlgorithmIdentifier {
+        alg_id::ECDSA_SHA512
+    }
+}

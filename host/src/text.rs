@@ -1,0 +1,27 @@
+//! Text as users save it, and text for them to read or paste.
+
+use std::{io, path::Path};
+
+/// Reads a text file, without the byte-order mark that Windows editors add.
+pub fn read(path: &Path) -> io::Result<String> {
+    Ok(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Cuts text to about `limit` bytes.
+pub fn shortened(mut text: String, limit: usize) -> String {
+    if text.len() > limit {
+        text.truncate(text.floor_char_boundary(limit));
+        text.push('…');
+    }
+    text
+}
+
+/// Replaces control characters, so that a plugin or a server cannot drive the user's terminal.
+pub fn printable(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// An HCL string literal that holds exactly `text`.
+pub fn hcl_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace("${", "$${").replace("%{", "%%{")
+}
