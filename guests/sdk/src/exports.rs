@@ -221,7 +221,7 @@ impl<P: Exported> hooks::Guest for P {
         })
     }
 
-    fn move_(kind: String, source: String, version: u64, state: String) -> Reply<String> {
+    fn move_state(kind: String, source: String, version: u64, state: String) -> Reply<String> {
         answer(|| {
             let (_, convert) = extra::<P, _>(&kind, |extras| extras.moves)?;
             Ok(convert(&source, version, parse(&state)?)?.to_string())
