@@ -19,16 +19,30 @@ pub(crate) fn put(mut json: &mut Json, pointer: &str, value: Json) {
 }
 
 /// Calls `visit` with each element of a collection or tuple.
-pub(crate) fn each_item(json: &mut Json, ty: &Type, visit: fn(&mut Json, &Type)) {
-    let mut visit = |(index, item): (usize, &mut Json)| {
+fn each_item(json: &mut Json, ty: &Type, visit: &dyn Fn(&mut Json, &Type)) {
+    let visit = |(index, item): (usize, &mut Json)| {
         if let Some(ty) = ty.item(index) {
             visit(item, ty);
         }
     };
     match json {
-        Json::Array(items) => items.iter_mut().enumerate().for_each(&mut visit),
-        Json::Object(entries) => entries.values_mut().enumerate().for_each(&mut visit),
+        Json::Array(items) => items.iter_mut().enumerate().for_each(visit),
+        Json::Object(entries) => entries.values_mut().enumerate().for_each(visit),
         _ => {}
+    }
+}
+
+/// Removes the fields, at any depth, that are `unwanted`. To the host, they are then null.
+pub(crate) fn remove_fields(json: &mut Json, ty: &Type, unwanted: fn(&Field, &Json) -> bool) {
+    let (Some(model), Json::Object(members)) = (ty.object(), &mut *json) else {
+        return each_item(json, ty, &|item, ty| remove_fields(item, ty, unwanted));
+    };
+    for field in model.fields {
+        match members.get_mut(field.name) {
+            Some(member) if unwanted(field, member) => drop(members.remove(field.name)),
+            Some(member) => remove_fields(member, field.ty, unwanted),
+            None => {}
+        }
     }
 }
 
@@ -50,27 +64,9 @@ pub(crate) fn to_api(mut json: Json, ty: &Type) -> Json {
             }
             return body;
         }
-        ty => each_item(&mut json, ty, |item, ty| *item = to_api(item.take(), ty)),
+        ty => each_item(&mut json, ty, &|item, ty| *item = to_api(item.take(), ty)),
     }
     json
-}
-
-/// Takes out what must not be stored, and the blanks that stand for what the API does not return.
-pub(crate) fn keep_storable(json: &mut Json, ty: &Type) {
-    match ty.object() {
-        Some(_) if json.is_null() => {}
-        Some(model) => {
-            for field in model.fields {
-                let value = &mut json[field.name];
-                let is_blank = field.ty.can_be_empty() && *value == field.ty.blank();
-                match field.write_only || (field.unreturned && is_blank) {
-                    true => *value = Json::Null,
-                    false => keep_storable(value, field.ty),
-                }
-            }
-        }
-        None => each_item(json, ty, keep_storable),
-    }
 }
 
 /// Reads a reply. Fields that it does not carry come from `known`, which has Terraform's form.
@@ -159,25 +155,26 @@ pub(crate) fn check_recognised(reply: &Json, model: &Object, needs_key: bool) ->
     Ok(())
 }
 
-/// The fields of a reply that fit, if with `plan` they are enough to find the object again.
-pub(crate) fn salvage(reply: &Json, model: &Object, plan: &Json) -> Option<Json> {
+/// The fields of a reply to a create that fit, if they show that the object exists and how to find
+/// it again.
+pub(crate) fn salvage(status: u16, reply: &Json, model: &Object, plan: &Json) -> Option<Json> {
     let mut state = object(model.fields.iter().filter_map(|field| {
-        let value = from_api(reply.pointer(field.receive?)?, field.ty, &plan[field.name]).ok()?;
+        let member = reply.pointer(field.receive?)?;
+        let value = from_api(member, field.ty, &plan[field.name]).ok()?;
         (!value.is_null()).then_some((field.name, value))
     }));
+    // Some APIs refuse inside a 200, as when the name is taken. To record the planned key then
+    // would let the next apply destroy someone else's object.
+    let certain = status != 200;
+    if !certain && state == object([]) {
+        return None;
+    }
     for field in model.key() {
-        if state[field.name].is_null() {
+        if state[field.name].is_null() && (certain || field.is_hidden()) {
             state[field.name] = plan[field.name].clone();
         }
         if state[field.name].is_null() || state[field.name] == "" {
             return None;
-        }
-    }
-    for field in model.fields {
-        match state.get_mut(field.name) {
-            Some(value) if field.write_only => *value = Json::Null,
-            Some(value) => keep_storable(value, field.ty),
-            None => {}
         }
     }
     Some(state)

@@ -85,10 +85,11 @@ impl Context {
     /// Records the object as it is now, so that a later failure leaves it tainted and not orphaned.
     /// In a create, `fetch::<Self>()` on a write does this by itself.
     pub fn checkpoint<T: Model>(&self, state: &T) {
-        self.record(&crate::dispatch::state(state));
+        self.record(state.to_json(), T::TYPE);
     }
 
-    pub(crate) fn record(&self, state: &Json) {
+    pub(crate) fn record(&self, mut state: Json, ty: &Type) {
+        api::remove_fields(&mut state, ty, |field, _| field.write_only);
         self.recorded.set(true);
         host::call::checkpoint(&state.to_string());
     }

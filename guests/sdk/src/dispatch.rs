@@ -6,7 +6,7 @@ use crate::{
     Action, Context, DataSource, Ephemeral, Error, Import, Json, List, Model, Partial, Plan,
     Planned, Resource, Result, Update, Validate, Value, api,
     bindings::exports::tfwasm::plugin::hooks::Edits,
-    schema::{Object, Type, object},
+    schema::{Object, object},
 };
 
 /// A value with the paths of its unknown parts.
@@ -95,7 +95,17 @@ pub(crate) fn key_object(parts: Json, model: &Object) -> Json {
 
 pub(crate) fn state<T: Value>(value: &T) -> Json {
     let mut json = value.to_json();
-    api::keep_storable(&mut json, T::TYPE);
+    api::remove_fields(&mut json, T::TYPE, |field, _| field.write_only);
+    json
+}
+
+/// The state that a read found. A stand-in for what the API never returns must not pass for a
+/// stored value, or the first plan after an import would change it.
+fn found<T: Value>(value: &T) -> Json {
+    let mut json = state(value);
+    api::remove_fields(&mut json, T::TYPE, |field, value| {
+        field.unreturned && *value == field.unset()
+    });
     json
 }
 
@@ -104,7 +114,7 @@ pub fn create<R: Resource>(cx: &mut Context) -> Result<Json> {
 }
 
 pub fn read<R: Resource>(key: &Json, cx: &mut Context) -> Result<Json> {
-    Ok(state(&R::read(cx.key::<R>(key)?.borrow(), cx)?))
+    Ok(found(&R::read(cx.key::<R>(key)?.borrow(), cx)?))
 }
 
 pub fn update<R: Update>(key: &Json, cx: &mut Context) -> Result<Json> {
@@ -126,14 +136,14 @@ pub fn import<R: Import>(id: &str, cx: &mut Context) -> Result<Json> {
 pub fn list<R: List>(limit: u64, cx: &mut Context) -> Result<Vec<(String, Json)>> {
     let filter = cx.input::<R, R::Filter>()?;
     let limit = usize::try_from(limit).unwrap_or(usize::MAX);
-    let mut found = Vec::new();
+    let mut objects = Vec::new();
     for object in R::list(filter, cx)?.take(limit) {
         let object = object?;
-        let state = state(&object);
+        let state = found(&object);
         let name = object.display_name();
-        found.push((name.unwrap_or_else(|| key_text(&state, R::OBJECT)), state));
+        objects.push((name.unwrap_or_else(|| key_text(&state, R::OBJECT)), state));
     }
-    Ok(found)
+    Ok(objects)
 }
 
 fn key_text(state: &Json, model: &Object) -> String {
@@ -143,35 +153,14 @@ fn key_text(state: &Json, model: &Object) -> String {
 }
 
 pub fn lookup<D: DataSource>(cx: &mut Context) -> Result<Json> {
-    let found = state(&D::lookup(cx.input::<D, D::Query>()?, cx)?);
-    Ok(looked_up(found, &cx.config, D::OBJECT, D::Query::OBJECT))
-}
-
-/// Fits a model to the data source that it has become; see `manifest::data_source`.
-fn looked_up(mut found: Json, config: &Json, model: &'static Object, query: &Object) -> Json {
-    if model.id == query.id {
-        return found;
-    }
-    drop_write_only(&mut found, &Type::Object(model));
-    for input in query.fields {
-        if !config[input.name].is_null() {
-            found[input.name] = config[input.name].clone();
+    let mut result = found(&D::lookup(cx.input::<D, D::Query>()?, cx)?);
+    // Inputs keep the user's spelling.
+    for input in D::Query::OBJECT.fields {
+        if !cx.config[input.name].is_null() && !input.write_only {
+            result[input.name] = cx.config[input.name].clone();
         }
     }
-    found
-}
-
-fn drop_write_only(json: &mut Json, ty: &Type) {
-    let (Some(model), Json::Object(members)) = (ty.object(), &mut *json) else {
-        return api::each_item(json, ty, drop_write_only);
-    };
-    for field in model.fields {
-        if field.write_only {
-            members.remove(field.name);
-        } else if let Some(member) = members.get_mut(field.name) {
-            drop_write_only(member, field.ty);
-        }
-    }
+    Ok(result)
 }
 
 pub fn open<E: Ephemeral>(cx: &mut Context) -> Result<Json> {

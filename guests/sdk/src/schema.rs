@@ -164,9 +164,11 @@ impl Field {
 
     /// The value that Rust code sees in place of null.
     pub(crate) fn unset(&self) -> Json {
+        if self.ty.is_nullable() {
+            return Json::Null;
+        }
         match self.declarations()["default"].take() {
             Json::Null => self.ty.blank(),
-            _ if self.ty.is_nullable() => Json::Null,
             default => default,
         }
     }

@@ -241,8 +241,8 @@ impl<'a> Request<'a> {
         });
         if let Some(model) = self.cx.own_model(ty).filter(|_| self.may_have_created()) {
             let readable = reply.as_ref().unwrap_or(&Json::Null);
-            if let Some(state) = api::salvage(readable, model, &self.cx.known) {
-                self.cx.record(&state);
+            if let Some(state) = api::salvage(response.status(), readable, model, &self.cx.known) {
+                self.cx.record(state, ty);
             }
         }
         Ok((reply, subject))

@@ -1,0 +1,11 @@
+//! The SDK through its public interface, natively.
+
+mod exports;
+mod http;
+mod models;
+mod replies;
+
+#[test]
+fn wrong_declarations_do_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/mistakes/*.rs");
+}
