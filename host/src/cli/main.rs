@@ -1,5 +1,7 @@
 //! `tfwasm`, the tool for people. Each command has a file.
 
+mod install;
+mod provider;
 mod stamp;
 
 use std::process::ExitCode;
@@ -16,6 +18,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Install(install::Args),
     #[command(hide = true)]
     Stamp(stamp::Args),
 }
@@ -23,6 +26,7 @@ enum Command {
 #[tokio::main]
 async fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Install(args) => install::run(args),
         Command::Stamp(args) => stamp::run(args).await,
     };
     match outcome {
