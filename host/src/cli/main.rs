@@ -1,6 +1,9 @@
 //! `tfwasm`, the tool for people. Each command has a file.
 
+mod build;
 mod install;
+mod language;
+mod new;
 mod provider;
 mod stamp;
 
@@ -19,6 +22,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Install(install::Args),
+    New(new::Args),
+    Build(build::Args),
     #[command(hide = true)]
     Stamp(stamp::Args),
 }
@@ -27,6 +32,8 @@ enum Command {
 async fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Install(args) => install::run(args),
+        Command::New(args) => new::run(args),
+        Command::Build(args) => build::run(args).await,
         Command::Stamp(args) => stamp::run(args).await,
     };
     match outcome {

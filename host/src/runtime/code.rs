@@ -64,6 +64,15 @@ impl Code {
         Ok(self.optimized.get().unwrap_or(first))
     }
 
+    /// Caches this code for `twin` too, which must differ from it in custom sections alone, as by a stamp.
+    pub async fn cache_for(self: &Arc<Self>, twin: &Source) -> Result<(), String> {
+        self.ready().await?;
+        if let Some(Ok((tier, first))) = self.first.get() {
+            store(twin, *tier, first.component());
+        }
+        Ok(())
+    }
+
     fn load(&self) -> Result<(Tier, InstancePre<State>), String> {
         let source = self.source()?;
         let from_cache =
@@ -83,9 +92,7 @@ impl Code {
             .map_err(|cause| format!("it is damaged, or uses a WebAssembly feature that this tfwasm lacks ({cause:#}). Build or download it again"))?;
         let (path, millis) = (self.path.display(), started.elapsed().as_millis());
         log::host(Level::Debug, format_args!("compiled {path} ({}) in {millis} ms", tier.name()));
-        if let (Some(cache), Ok(compiled)) = (Cache::shared(), component.serialize()) {
-            cache.put(&source.digest, tier.name(), &compiled);
-        }
+        store(source, tier, &component);
         Ok(component)
     }
 
@@ -104,10 +111,16 @@ impl Code {
     }
 }
 
+fn store(source: &Source, tier: Tier, component: &Component) {
+    if let (Some(cache), Ok(compiled)) = (Cache::shared(), component.serialize()) {
+        cache.put(&source.digest, tier.name(), &compiled);
+    }
+}
+
 fn cached(source: &Source, tier: Tier) -> Option<Component> {
     let entry = Cache::shared()?.get(&source.digest, tier.name())?;
     let engine = &tier.compiler().ok()?.engine;
-    // SAFETY: the entry is this user's own, was written by `compile` and has just passed its checksum.
+    // SAFETY: the entry is this user's own, was written by `store` and has just passed its checksum.
     // Wasmtime refuses one from another version or CPU.
     #[allow(unsafe_code)]
     unsafe {

@@ -1,0 +1,85 @@
+//! All that `new` and `build` need to know about a guest language.
+
+mod rust;
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, bail, ensure};
+use include_dir::{Dir, DirEntry};
+
+/// The first is the default.
+pub const ALL: &[&Language] = &[&rust::RUST];
+
+pub struct Language {
+    /// As given to `--lang`.
+    pub name: &'static str,
+    /// The file that marks a project's folder.
+    pub marker: &'static str,
+    /// The file that holds a new plugin's code.
+    pub main_file: &'static str,
+    /// The command that runs a project's unit tests.
+    pub test_command: &'static str,
+    /// A change to a file with one of these extensions starts a build under `--watch`.
+    pub source_extensions: &'static [&'static str],
+    /// The names of folders that tools fill. They are neither watched nor committed.
+    pub generated_folders: &'static [&'static str],
+    /// The files of a new plugin with this name. `new` adds the README, `.gitignore` and `example/`.
+    pub files: fn(name: &str) -> Vec<File>,
+    /// Builds the project in this folder, and returns the path of the component.
+    pub compile: fn(project: &Path) -> anyhow::Result<PathBuf>,
+}
+
+/// A file of a new project.
+pub struct File {
+    /// From the project's folder.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+}
+
+impl File {
+    pub fn new(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> File {
+        File { path: path.into(), content: content.into() }
+    }
+
+    /// Every file of an embedded folder, placed in `folder`.
+    ///
+    /// Cargo rebuilds when an embedded file changes, but not when one is only added. Embed source folders
+    /// alone, in which a new file is named by an old one and no tool leaves output.
+    pub fn all_in(embedded: &Dir<'_>, folder: &Path) -> Vec<File> {
+        let files = |entry: &DirEntry<'_>| match entry {
+            DirEntry::Dir(inner) => File::all_in(inner, folder),
+            DirEntry::File(file) => vec![File::new(folder.join(file.path()), file.contents())],
+        };
+        embedded.entries().iter().flat_map(files).collect()
+    }
+}
+
+/// The project that `folder` is or lies within.
+pub fn find_project(folder: &Path) -> anyhow::Result<(&Path, &'static Language)> {
+    let language_of = |folder: &Path| ALL.iter().find(|language| folder.join(language.marker).is_file());
+    folder.ancestors().find_map(|folder| Some((folder, *language_of(folder)?))).with_context(|| {
+        let markers: Vec<_> = ALL.iter().map(|language| language.marker).collect();
+        format!(
+            "there is no {} in {} or above it. Run this in a plugin's folder, or start one with `tfwasm new NAME`",
+            markers.join(" or "),
+            folder.display()
+        )
+    })
+}
+
+/// Runs a build tool and returns its standard output. Its standard error goes to the user.
+///
+/// `install` completes the sentence "Install it …".
+pub fn run_tool(command: &mut Command, install: &str) -> anyhow::Result<String> {
+    let tool = command.get_program().display().to_string();
+    let output = match command.stdin(Stdio::null()).stderr(Stdio::inherit()).output() {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => bail!("{tool} is not on PATH. Install it {install}"),
+        output => output.with_context(|| format!("cannot start {tool}"))?,
+    };
+    ensure!(output.status.success(), "{tool} failed ({}). Correct what it reports above", output.status);
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,122 @@
+//! Rust projects: the `inventory` plugin under a new name, with a copy of the SDK.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, ensure};
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use super::{File, Language, run_tool};
+
+pub const RUST: Language = Language {
+    name: "rust",
+    marker: "Cargo.toml",
+    main_file: "src/lib.rs",
+    test_command: "cargo test",
+    source_extensions: &["rs", "toml"],
+    generated_folders: &["target"],
+    files,
+    compile,
+};
+
+const TARGET: &str = "wasm32-wasip2";
+const INSTALL: &str = "with Rust, from https://rustup.rs";
+
+/// The SDK's crates: each one's name, manifest and `src` folder.
+static CRATES: [(&str, &str, Dir<'_>); 3] = [
+    (
+        "tfwasm-sdk",
+        include_str!("../../../../guests/sdk/Cargo.toml"),
+        include_dir!("$CARGO_MANIFEST_DIR/../guests/sdk/src"),
+    ),
+    (
+        "tfwasm-derive",
+        include_str!("../../../../guests/derive/Cargo.toml"),
+        include_dir!("$CARGO_MANIFEST_DIR/../guests/derive/src"),
+    ),
+    ("tfwasm-model", include_str!("../../../../wit/Cargo.toml"), include_dir!("$CARGO_MANIFEST_DIR/../wit/src")),
+];
+
+fn files(name: &str) -> Vec<File> {
+    let code = include_str!("../../../../guests/plugins/inventory/src/lib.rs");
+    let mut files = vec![
+        File::new("Cargo.toml", include_str!("../new/Cargo.toml.in").replace("{name}", name)),
+        // The versions that the SDK was tested with. Cargo drops the entries that it does not need.
+        File::new("Cargo.lock", include_str!("../../../../guests/Cargo.lock")),
+        File::new(RUST.main_file, code.replace("\"inventory\"", &format!("\"{name}\""))),
+        File::new("src/tests.rs", include_str!("../../../../guests/plugins/inventory/src/tests.rs")),
+        File::new("vendor/tfwasm-model/plugin.wit", tfwasm_model::WIT),
+        File::new("vendor/LICENSE", include_str!("../../../../LICENSE-MIT")),
+    ];
+    for (name, manifest, sources) in &CRATES {
+        let folder = Path::new("vendor").join(name);
+        files.push(File::new(folder.join("Cargo.toml"), standalone(manifest)));
+        files.extend(File::all_in(sources, &folder.join("src")));
+    }
+    files
+}
+
+/// A crate's manifest with all that it inherits written out, and its siblings beside it.
+fn standalone(manifest: &str) -> String {
+    let parse = |text: &str| text.parse::<Table>().expect("cargo has read this manifest");
+    let (mut manifest, guests) = (parse(manifest), parse(include_str!("../../../../guests/Cargo.toml")));
+    manifest.retain(|section, _| section != "lints" && section != "dev-dependencies");
+    inherit(&mut manifest, "", &guests["workspace"]);
+    manifest.to_string()
+}
+
+fn inherit(table: &mut Table, section: &str, workspace: &Value) {
+    for (name, value) in table {
+        let Value::Table(own) = value else { continue };
+        if own.remove("workspace").is_some() {
+            match &workspace[section][name] {
+                Value::Table(shared) => own.extend(shared.clone()),
+                shared if own.is_empty() => *value = shared.clone(),
+                version => drop(own.insert("version".into(), version.clone())),
+            }
+        }
+        let Value::Table(own) = value else { continue };
+        if let Some(path) = own.get_mut("path").filter(|_| section == "dependencies") {
+            *path = format!("../{name}").into();
+        }
+        inherit(own, name, workspace);
+    }
+}
+
+/// A line of cargo's output about something that it built.
+#[derive(Deserialize)]
+struct Artifact {
+    manifest_path: PathBuf,
+    filenames: Vec<PathBuf>,
+}
+
+fn compile(project: &Path) -> anyhow::Result<PathBuf> {
+    let tool = |name: &str| {
+        let mut command = Command::new(name);
+        command.current_dir(project);
+        command
+    };
+    let rustc = env::var("RUSTC").unwrap_or_else(|_| "rustc".into());
+    let libraries = run_tool(tool(&rustc).args(["--print", "target-libdir", "--target", TARGET]), INSTALL)?;
+    ensure!(
+        Path::new(libraries.trim()).is_dir(),
+        "Rust lacks the target {TARGET}. Install it with `rustup target add {TARGET}`"
+    );
+
+    let arguments = ["build", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"];
+    let messages = run_tool(tool("cargo").args(arguments), INSTALL)?;
+    let manifest = project.join(RUST.marker);
+    let artifacts = messages.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok());
+    let mut built = artifacts.filter(|artifact| artifact.manifest_path == manifest).flat_map(|own| own.filenames);
+    built.find(|file| file.extension().is_some_and(|extension| extension == "wasm")).with_context(|| {
+        format!(
+            "{} builds no WebAssembly file. Run this in the plugin's own package, whose [lib] has crate-type = [\"cdylib\"]",
+            manifest.display()
+        )
+    })
+}
