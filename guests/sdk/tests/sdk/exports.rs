@@ -236,7 +236,7 @@ fn state_and_ids_are_converted() {
     );
     let upgraded = All::upgrade(tag(), 0, r#"{"color":"a"}"#.into());
     assert_eq!(upgraded.unwrap(), r#"{"colour":"a","id":0}"#);
-    let moved = All::move_(tag(), "other_label".into(), 0, r#"{"number":3}"#.into());
+    let moved = All::move_state(tag(), "other_label".into(), 0, r#"{"number":3}"#.into());
     assert_eq!(moved.unwrap(), r#"{"colour":"other_label","id":3}"#);
     assert_eq!(All::import_key(tag(), "#3".into()).unwrap(), r#"{"id":3}"#);
 }
