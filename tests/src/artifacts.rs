@@ -30,6 +30,25 @@ pub fn plugin(name: &str) -> PathBuf {
     })
 }
 
+/// The bytes of the `blank` guest, with `manifest` as its own. They have one length, whatever the manifest.
+pub fn blank_plugin(manifest: impl ToString) -> Vec<u8> {
+    let (mut bytes, manifest) = (std::fs::read(plugin("blank")).unwrap(), manifest.to_string());
+    let is_room = |window: &[u8]| window.iter().all(|byte| *byte == b'~');
+    let start = bytes.windows(manifest.len().max(64)).position(is_room).expect("room for the manifest");
+    bytes[start..][..manifest.len()].copy_from_slice(manifest.as_bytes());
+    bytes
+}
+
+/// A component with each `from` changed to `to`, which is as long, so that all its offsets still hold.
+pub fn patched(bytes: &[u8], from: &str, to: &str) -> Vec<u8> {
+    let mut result = bytes.to_vec();
+    for (start, _) in bytes.windows(from.len()).enumerate().filter(|(_, window)| *window == from.as_bytes()) {
+        result[start..][..from.len()].copy_from_slice(to.as_bytes());
+    }
+    assert!(result != bytes, "{from:?} is not in the component");
+    result
+}
+
 /// A program from [`crate::tools`], installed if need be.
 pub fn tool(tool: Tool) -> PathBuf {
     static FOUND: Memo = Memo::new();

@@ -16,7 +16,7 @@ pub use outcome::Outcome;
 pub use process::{Launch, Running, wait_until};
 pub use serde_json::{Value, json};
 pub use state::Plan;
-pub use workspace::{Core, WASM_ADDRESS, Workspace, files_under, platform};
+pub use workspace::{Core, WASM_ADDRESS, Workspace, files_under, peer_address, platform};
 pub use xtask::{root, tools};
 
 use rustls::crypto::CryptoProvider;

@@ -11,7 +11,7 @@ use std::time::Duration;
 const CRASHES: [&str; 6] = [
     "bug in the provider",
     "Plugin did not respond",
-    "plugin crashed",
+    "plugin crashed!",
     "CRASH !!!",
     "panicked at host/",
     "panicked at wit/",

@@ -56,7 +56,7 @@ impl Workspace {
 
     /// Like [`Self::new`], before any provider is added.
     pub fn empty_mirror(core: Core) -> Self {
-        let workspace = Self::create(core, false);
+        let workspace = Self::create(core, core.tool(), false);
         let mirror = serde_json::json!(workspace.mirror());
         workspace.cli_config(&format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror} }}\n}}\n"));
         workspace
@@ -64,15 +64,20 @@ impl Workspace {
 
     /// A new user's machine: no provider and no CLI configuration, so the implied mirrors apply.
     pub fn bare(core: Core) -> Self {
-        Self::create(core, false).offline()
+        Self::create(core, core.tool(), false).offline()
     }
 
     /// Like [`Self::bare`], with every command run by a user who is not root.
     pub fn unprivileged(core: Core) -> Self {
-        Self::create(core, true).offline()
+        Self::create(core, core.tool(), true).offline()
     }
 
-    fn create(core: Core, unprivileged: bool) -> Self {
+    /// Like [`Self::bare`], under whichever Terraform is on `PATH`. Only if there is none is one installed.
+    pub fn any_terraform() -> Self {
+        Self::create(Core::Terraform, tools::TERRAFORM.or_on_path("Terraform v1."), false).offline()
+    }
+
+    fn create(core: Core, tool: Tool, unprivileged: bool) -> Self {
         let temp = temp_dir();
         let base = temp.path().canonicalize().unwrap();
         for dir in ["bin", "home", "mirror", "module", "tmp"] {
@@ -88,7 +93,7 @@ impl Workspace {
             .env("CHECKPOINT_DISABLE", "1")
             .env("TF_IN_AUTOMATION", "1")
             .env("TF_INPUT", "0");
-        workspace.link_program(&artifacts::tool(core.tool()), &workspace.bin(core.tool().name));
+        workspace.tool(tool);
         workspace.link_program(&artifacts::tfwasm(), &workspace.bin("tfwasm"));
         if unprivileged {
             workspace.link_program(&artifacts::provider(), &workspace.bin("terraform-provider-wasm"));
@@ -110,8 +115,7 @@ impl Workspace {
 
     /// Puts a Go provider, such as [`tools::PEER_TIME`], into the mirror as `registry.terraform.io/hashicorp/NAME`.
     pub fn peer(&self, peer: Tool) -> &Self {
-        let address = format!("registry.terraform.io/hashicorp/{}", peer.name);
-        self.add_to_mirror(&address, peer.version, &artifacts::peer(peer))
+        self.add_to_mirror(&peer_address(peer), peer.version, &artifacts::peer(peer))
     }
 
     /// Puts any program into the mirror as a provider.
@@ -355,4 +359,8 @@ pub fn platform() -> String {
 /// Every file below `dir`, in order.
 pub fn files_under(dir: &Path) -> Vec<PathBuf> {
     entries(dir).into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+pub fn peer_address(peer: Tool) -> String {
+    format!("registry.terraform.io/hashicorp/{}", peer.name)
 }

@@ -1,0 +1,178 @@
+//! The comparisons.
+
+use crate::report::Measure::{self, Cpu, Memory, Wall};
+use crate::trial::Trial;
+use std::fs;
+use std::process::Command;
+use tfwasm_tests::{Api, artifacts, json, tools};
+use xtask::shell::CommandExt;
+
+pub struct Row {
+    pub name: &'static str,
+    pub work: &'static str,
+    pub beside: &'static str,
+    /// The least gain, which is their figure over ours.
+    pub targets: &'static [(Measure, f64)],
+    pub size: usize,
+    pub runs: usize,
+    /// Theirs, then ours.
+    pub trials: fn(usize) -> [Trial; 2],
+}
+
+const QUICK: usize = 9;
+const SLOW: usize = 3;
+const RESTAPI: &str = "`restapi_object`";
+
+pub const ALL: &[Row] = &[
+    Row {
+        name: "plan-1",
+        work: "plan, 1 object",
+        beside: RESTAPI,
+        targets: &[(Wall, 1.7), (Cpu, 5.0)],
+        size: 1,
+        runs: QUICK,
+        trials: |n| [restapi(n).planning(), shelves(n).planning()],
+    },
+    Row {
+        name: "plan-1-cold",
+        work: "plan, 1 object, empty cache",
+        beside: RESTAPI,
+        targets: &[(Wall, 1.0)],
+        size: 1,
+        runs: QUICK,
+        trials: |n| [restapi(n).planning(), shelves(n).planning().on_empty_cache()],
+    },
+    Row {
+        name: "plan-1000",
+        work: "plan, 1,000 objects",
+        beside: RESTAPI,
+        targets: &[(Wall, 5.0), (Cpu, 15.0), (Memory, 5.0)],
+        size: 1000,
+        runs: SLOW,
+        trials: |n| [restapi(n).planning(), shelves(n).planning()],
+    },
+    Row {
+        name: "apply-1000",
+        work: "apply, 1,000 objects",
+        beside: RESTAPI,
+        targets: &[(Wall, 3.0)],
+        size: 1000,
+        runs: SLOW,
+        trials: |n| [restapi(n).applying(n), shelves(n).applying(n)],
+    },
+    Row {
+        name: "functions",
+        work: "1,000 function calls",
+        beside: "a `time` function",
+        targets: &[(Wall, 2.5)],
+        size: 1000,
+        runs: QUICK,
+        trials: |n| {
+            let time = r#"provider::time::rfc3339_parse("${2000 + i}-01-01T00:00:00Z").year - 2000"#;
+            let url = r#"tonumber(provider::wasm::url_parse("https://example.com:${i}/a").port)"#;
+            [summing(Trial::peer(tools::PEER_TIME), n, "", time), summing(with_plugin("url"), n, "", url)]
+        },
+    },
+    Row {
+        name: "reads",
+        work: "1,000 data source reads",
+        beside: "`external` running Python",
+        targets: &[(Wall, 10.0)],
+        size: 1000,
+        runs: SLOW,
+        trials: |n| [external(n), reading(with_plugin("url"), n, "wasm_url_parts", "url = URL")],
+    },
+    Row {
+        name: "folder",
+        work: "100 plugins in the folder, one used",
+        beside: "that plugin alone",
+        targets: &[(Wall, 0.8)],
+        size: 100,
+        runs: QUICK,
+        trials: |n| [shelves(1).planning(), crowded(n).planning()],
+    },
+    Row {
+        name: "folder-cold",
+        work: "100 plugins in the folder, empty cache",
+        beside: "that plugin alone",
+        targets: &[(Wall, 0.8)],
+        size: 100,
+        runs: QUICK,
+        trials: |n| [shelves(1), crowded(n)].map(|trial| trial.planning().on_empty_cache()),
+    },
+];
+
+fn with_plugin(name: &str) -> Trial {
+    let trial = Trial::ours();
+    trial.ws.plugin(name);
+    trial
+}
+
+fn restapi(n: usize) -> Trial {
+    let (trial, (api, _)) = (Trial::peer(tools::PEER_RESTAPI), Api::builder().tls().crud("/shelves"));
+    trial.ws.write("ca.pem", api.authority().pem()).config(format!(
+        r#"provider "restapi" {{
+             uri                  = "{}"
+             root_ca_file         = "ca.pem"
+             write_returns_object = true
+           }}
+           resource "restapi_object" "shelf" {{
+             count                   = {n}
+             path                    = "/shelves"
+             data                    = jsonencode({{ room = "room ${{count.index}}", slots = 12 }})
+             ignore_server_additions = true
+           }}"#,
+        api.url()
+    ));
+    trial.calling(api, n)
+}
+
+fn shelves(n: usize) -> Trial {
+    shelves_on(Api::builder().tls().crud("/shelves").0, n)
+}
+
+pub fn shelves_on(api: Api, n: usize) -> Trial {
+    let shelves = format!(
+        r#"resource "wasm_inventory_shelf" "shelf" {{
+             count = {n}
+             room  = "room ${{count.index}}"
+             slots = 12
+           }}"#
+    );
+    with_plugin("inventory").configured("inventory", api, n, &shelves)
+}
+
+/// One shelf, in a folder that holds `n` different stamped plugins.
+fn crowded(n: usize) -> Trial {
+    let (trial, inventory) = (shelves(1), fs::read(artifacts::plugin("inventory")).unwrap());
+    for name in (1..n).map(|i| format!("other{i:04}")) {
+        trial.stamped(&name, &artifacts::patched(&inventory, "inventory", &name));
+    }
+    trial
+}
+
+/// A plan whose output proves that `term` gave `i` for each `i` below `n`.
+fn summing(trial: Trial, n: usize, blocks: &str, term: &str) -> Trial {
+    trial.ws.config(format!("{blocks}\noutput \"total\" {{ value = sum([for i in range({n}) : {term}]) }}"));
+    let trial = trial.running(&["plan"], format!("total = {}\n", n * (n - 1) / 2));
+    trial.ws.plan();
+    trial
+}
+
+/// Reads `n` data sources that split a URL. `arguments` has `URL` in place of it.
+fn reading(trial: Trial, n: usize, kind: &str, arguments: &str) -> Trial {
+    let arguments = arguments.replace("URL", r#""https://example.com:${count.index}/a""#);
+    let blocks = format!(
+        "data \"{kind}\" \"url\" {{\ncount = {n}\n{arguments}\n}}\nlocals {{ ports = data.{kind}.url[*].result.port }}"
+    );
+    summing(trial, n, &blocks, "tonumber(local.ports[i])")
+}
+
+fn external(n: usize) -> Trial {
+    // A version manager's shim in front of the interpreter would be unfair to it.
+    let python = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).read().unwrap();
+    let script = "import json, sys, urllib.parse; url = urllib.parse.urlsplit(json.load(sys.stdin)['url']); \
+                  json.dump({'host': url.hostname, 'port': str(url.port)}, sys.stdout)";
+    let arguments = format!("program = {}\nquery = {{ url = URL }}", json!([python, "-c", script]));
+    reading(Trial::peer(tools::PEER_EXTERNAL), n, "external", &arguments)
+}

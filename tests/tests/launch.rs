@@ -1,0 +1,128 @@
+//! The provider as a process: who may connect, how it ends, and what it logs.
+
+#![cfg(unix)]
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
+use rustls::pki_types::CertificateDer;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, RootCertStore};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+use tfwasm_tests::{Authority, Call, Core, Identity, Launch, Outcome, Workspace, artifacts, crypto, json, under_both};
+
+under_both!(it_ends_when_told_and_can_listen_on_tcp, logs_arrive_at_their_levels);
+
+const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+
+fn tls_client(server: &CertificateDer<'static>, identity: Option<&Identity>) -> ClientConfig {
+    let mut roots = RootCertStore::empty();
+    roots.add(server.clone()).unwrap();
+    let builder = ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions().unwrap();
+    let builder = builder.with_root_certificates(roots);
+    let mut config = match identity.map(Identity::der) {
+        None => builder.with_no_client_auth(),
+        // The usual constructor would refuse a key that is not the certificate's.
+        Some((chain, key)) => {
+            let pair = CertifiedKey::new(chain, crypto().key_provider.load_private_key(key).unwrap());
+            builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(pair)))
+        }
+    };
+    config.alpn_protocols = vec![b"h2".to_vec()];
+    config
+}
+
+#[test]
+fn only_the_holder_of_cores_certificate_gets_in() {
+    let (ws, authority) = (Workspace::bare(Core::Terraform), Authority::new());
+    let (core, stranger) = (authority.issue(), authority.issue());
+    let mut command = ws.plugin("hello").program(artifacts::provider());
+    command.env("TF_PLUGIN_MAGIC_COOKIE", MAGIC_COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "5,6");
+    let mut provider = command.env("PLUGIN_CLIENT_CERT", &core.certificate).env("TF_LOG", "trace").start();
+    tfwasm_tests::wait_until("the handshake", || provider.stdout().ends_with('\n') || provider.has_ended());
+    let handshake = provider.stdout();
+    let ["1", "6", "unix", socket, "grpc", server] = handshake.trim_end().split('|').collect::<Vec<_>>()[..] else {
+        panic!("a wrong handshake: {handshake}");
+    };
+    let folder = Path::new(socket).parent().unwrap();
+    assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o077, 0);
+
+    let server = BASE64_STANDARD_NO_PAD.decode(server).unwrap().into();
+    let call = |scheme: &str, identity: Option<&Identity>, method: &str| {
+        let client = reqwest::Client::builder().no_proxy().unix_socket(socket).http2_prior_knowledge();
+        let client = client.tls_backend_preconfigured(tls_client(&server, identity)).build().unwrap();
+        let request = client.post(format!("{scheme}://localhost/{method}"));
+        request.header("content-type", "application/grpc").body(vec![0; 5]).try_call()
+    };
+    let schema = |scheme, identity| call(scheme, identity, "tfplugin6.Provider/GetProviderSchema");
+    let impostor = Identity { certificate: core.certificate.clone(), key: stranger.key.clone() };
+    for (scheme, identity) in [("http", None), ("https", None), ("https", Some(&stranger)), ("https", Some(&impostor))]
+    {
+        assert!(schema(scheme, identity).is_err());
+    }
+    assert!(schema("https", Some(&core)).unwrap().body.contains("wasm_hello_greeting"));
+
+    // The provider need not answer this before it ends.
+    let _ = call("https", Some(&core), "plugin.GRPCController/Shutdown");
+    let outcome = provider.finish().succeeds().says("refused a connection");
+    assert_eq!(outcome.stdout, handshake);
+    assert!(!folder.exists());
+}
+
+#[test]
+fn started_by_hand_it_says_what_it_is() {
+    Workspace::bare(Core::Terraform).program(artifacts::provider()).outcome().fails().says("tfwasm install");
+}
+
+fn it_ends_when_told_and_can_listen_on_tcp(core: Core) {
+    let ws = Workspace::new(core);
+    ws.plugin("hello").config(r#"resource "wasm_hello_greeting" "g" { name = "World" }"#).env("TF_LOG", "debug");
+    // Core says this when it has waited two seconds for a provider to end.
+    ws.apply().lacks("listening on TCP").says("plugin exited").lacks("failed to exit gracefully");
+    assert_eq!(ws.outside("tmp").read_dir().unwrap().count(), 0, "sockets were left behind");
+    ws.env("PLUGIN_UNIX_SOCKET_DIR", ws.outside("missing"));
+    ws.destroy().says("listening on TCP").lacks("failed to exit gracefully");
+}
+
+/// The level of the log line that holds `phrase`.
+fn level_of<'a>(outcome: &'a Outcome, phrase: &str) -> Option<&'a str> {
+    let lines = outcome.stderr.lines().filter(|line| line.contains("provider.terraform-provider-wasm"));
+    lines.filter(|line| line.contains(phrase)).find_map(|line| line.split(['[', ']']).nth(1))
+}
+
+fn logs_arrive_at_their_levels(core: Core) {
+    let id = json!([{ "name": "id", "type": "string", "required": true }]);
+    let resources = ["logger", "panic"].map(|name| json!({ "name": name, "attributes": id }));
+    let ws = Workspace::new(core);
+    ws.write(
+        "plugins/loud.wasm",
+        artifacts::blank_plugin(json!({ "name": "loud", "version": "1.0.0", "resources": resources })),
+    );
+    ws.config(
+        r#"resource "wasm_loud_logger" "l" { id = "l" }
+           resource "wasm_loud_panic" "p" { id = "p" }"#,
+    );
+    let apply = || ws.write("terraform.tfstate", "").apply_fails();
+    let expected = [
+        ("said at trace", "TRACE"),
+        ("compiled plugins/loud.wasm", "DEBUG"),
+        ("said at debug", "DEBUG"),
+        ("said on stdout", "INFO"),
+        ("said on stderr", "WARN"),
+        ("said at info", "INFO"),
+        ("said at warn", "WARN"),
+        ("said at error", "ERROR"),
+        ("said in a panic", "ERROR"),
+    ];
+
+    ws.env("TF_LOG", "trace");
+    let outcome = apply();
+    assert_eq!(expected.map(|(phrase, _)| (phrase, level_of(&outcome, phrase).unwrap_or("absent"))), expected);
+
+    ws.unset("TF_LOG").env("TF_LOG_PROVIDER", "warn");
+    apply().says("said at warn").says("said at error").lacks("said at info").lacks("said at debug");
+
+    ws.unset("TF_LOG_PROVIDER");
+    apply().says("said in a panic").lacks("said at").lacks("said on");
+}
