@@ -28,7 +28,7 @@ pub struct Parts {
     pub resources: &'static [Entry<Managed>],
     pub data_sources: &'static [Entry<Lookup>],
     pub ephemeral_resources: &'static [Entry<Opening>],
-    pub actions: &'static [Entry<fn(&mut Context) -> Result<()>>],
+    pub actions: &'static [Entry<Invoker>],
     pub functions: &'static [Function],
 }
 
@@ -41,6 +41,7 @@ pub struct Entry<T> {
     pub calls: T,
 }
 
+type Invoker = fn(&mut Context) -> Result<()>;
 type Validator = fn(Unsettled) -> Vec<Error>;
 type Keyed<T> = fn(&Json, &mut Context) -> Result<T>;
 type Planner = fn(Unsettled, Unsettled, &mut Context) -> Result<Edits>;
@@ -127,10 +128,7 @@ pub const fn ephemeral<E: Ephemeral>(name: Name, validate: Option<Validator>) ->
     entry::<E, _>(name, validate, calls)
 }
 
-pub const fn action<A: Action>(
-    name: Name,
-    validate: Option<Validator>,
-) -> Entry<fn(&mut Context) -> Result<()>> {
+pub const fn action<A: Action>(name: Name, validate: Option<Validator>) -> Entry<Invoker> {
     entry::<A, _>(name, validate, dispatch::invoke::<A>)
 }
 

@@ -9,7 +9,8 @@ use std::{
 
 use tfwasm_sdk::prelude::*;
 
-/// A UTF-8 text file. Its import id is its path.
+/// A UTF-8 text file. Its import id is its path. Each write makes a new file, with default
+/// permissions, so keep secrets in a folder that only you can open.
 #[derive(Model)]
 struct Text {
     /// The file's path, absolute or relative to the root module.

@@ -29,7 +29,8 @@ fn has_scheme(text: &str) -> bool {
     let port = rest.rsplit_once(':').filter(|(user, _)| user.contains('@'));
     let port = port.map_or(rest, |(_, port)| port);
     let has_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
-    !has_port && !name.contains(['[', '@'])
+    let is_domain = name.contains('.') && !rest.is_empty();
+    !has_port && !is_domain && !name.contains(['[', '@'])
 }
 
 fn split(text: &str) -> Result<Url> {
@@ -39,9 +40,11 @@ fn split(text: &str) -> Result<Url> {
     };
     let reference = format!("{prefix}{text}");
     let url = IriRef::parse(reference.as_str()).map_err(|error| {
-        let position = reference[prefix.len()..].char_indices();
-        let position = position.take_while(|(at, _)| at + prefix.len() < error.index()).count() + 1;
-        Error::new(format!("this is not a URL: character {position} is not valid there; correct or percent-encode it"))
+        let valid = reference.get(prefix.len()..error.index()).unwrap_or("");
+        let position = valid.chars().count() + 1;
+        Error::new(format!(
+            "this is not a URL from character {position} on; correct or escape it"
+        ))
     })?;
     let authority = url.authority();
     let host = authority.map_or("", |authority| authority.host());

@@ -50,6 +50,7 @@ fn nonsense_is_an_error_on_the_input() {
         "://a",
         "http://[::1",
         "http://a:b",
+        "example.com:http",
         "http://a:65536",
         "a/%zz",
         "?a",
