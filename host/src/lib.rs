@@ -7,6 +7,7 @@ pub mod lifecycle;
 pub mod log;
 pub mod operation;
 pub mod protocol;
+pub mod recording;
 pub mod runtime;
 pub mod sandbox;
 pub mod secrets;

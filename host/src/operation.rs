@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     locked,
     log::{self, Level},
+    recording::{self, Take},
     sandbox::Needs,
 };
 
@@ -39,6 +40,7 @@ pub struct Operation {
     writes_in_flight: AtomicUsize,
     journal: Mutex<Journal>,
     notes: Mutex<Notes>,
+    pub take: Take,
 }
 
 #[derive(Default)]
@@ -60,6 +62,7 @@ pub struct Notes {
 impl Operation {
     pub fn new(label: String, stop: CancellationToken, timeout: Duration, mutating: bool) -> Self {
         Operation {
+            take: Take::new(&label),
             label,
             stop,
             timeout,
@@ -137,6 +140,9 @@ impl Operation {
     }
 
     pub async fn sleep(&self, duration: Duration) -> Result<(), String> {
+        if recording::is_replaying() {
+            return self.check();
+        }
         self.interruptible(tokio::time::sleep(duration.min(LONGEST_WAIT))).await
     }
 

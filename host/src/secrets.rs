@@ -63,11 +63,21 @@ pub fn conceal_sensitive(value: &Value, ty: &Type) {
     });
 }
 
+/// Every secret, in each of its forms.
+pub fn known() -> Vec<String> {
+    locked(&KNOWN).iter().map(ToString::to_string).collect()
+}
+
 pub fn redact(text: &str) -> String {
     String::from_utf8_lossy(&redact_bytes(text.as_bytes())).into_owned()
 }
 
 pub fn redact_bytes(bytes: &[u8]) -> Vec<u8> {
+    redact_with(bytes, |_| MASK.into())
+}
+
+/// Puts in each secret's place what `mask` gives for it.
+pub fn redact_with(bytes: &[u8], mask: impl Fn(&[u8]) -> String) -> Vec<u8> {
     let in_word =
         |index: Option<usize>| index.and_then(|index| bytes.get(index)).is_some_and(u8::is_ascii_alphanumeric);
     let mut found: Vec<Range<usize>> = Vec::new();
@@ -77,12 +87,12 @@ pub fn redact_bytes(bytes: &[u8]) -> Vec<u8> {
             range.len() >= MIN_EMBEDDED_BYTES || !(in_word(range.start.checked_sub(1)) || in_word(Some(range.end)))
         }));
     }
-    found.sort_unstable_by_key(|range| range.start);
+    found.sort_unstable_by_key(|range| (range.start, usize::MAX - range.end));
     let (mut redacted, mut copied) = (Vec::with_capacity(bytes.len()), 0);
     for range in found {
         if range.start >= copied {
             redacted.extend_from_slice(&bytes[copied..range.start]);
-            redacted.extend_from_slice(MASK.as_bytes());
+            redacted.extend_from_slice(mask(&bytes[range.clone()]).as_bytes());
         }
         copied = copied.max(range.end);
     }

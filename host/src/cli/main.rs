@@ -6,6 +6,7 @@ mod language;
 mod new;
 mod provider;
 mod stamp;
+mod test;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Test(test::Args),
     Install(install::Args),
     New(new::Args),
     Build(build::Args),
@@ -31,6 +33,7 @@ enum Command {
 #[tokio::main]
 async fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Test(args) => test::run(args).await,
         Command::Install(args) => install::run(args),
         Command::New(args) => new::run(args),
         Command::Build(args) => build::run(args).await,

@@ -84,16 +84,21 @@ pub fn this_platform() -> String {
     format!("{os}_{arch}")
 }
 
-/// Reads the provider binary that lies beside `tfwasm`.
-pub fn this_host() -> anyhow::Result<Vec<u8>> {
+/// The provider binary that lies beside `tfwasm`.
+pub fn this_host_path() -> anyhow::Result<PathBuf> {
     let tool = env::current_exe().and_then(dunce::canonicalize).context("cannot find the tfwasm program")?;
     let path = tool.with_file_name(format!("terraform-provider-wasm{}", env::consts::EXE_SUFFIX));
-    fs::read(&path).map_err(|cause| {
-        anyhow::anyhow!(
-            "cannot read {}: {cause}. Keep terraform-provider-wasm and tfwasm in one folder",
-            path.display()
-        )
-    })
+    anyhow::ensure!(
+        path.is_file(),
+        "{} is missing. Keep terraform-provider-wasm and tfwasm in one folder",
+        path.display()
+    );
+    Ok(path)
+}
+
+pub fn this_host() -> anyhow::Result<Vec<u8>> {
+    let path = this_host_path()?;
+    fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 #[cfg(test)]

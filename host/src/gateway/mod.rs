@@ -22,6 +22,7 @@ use url::Url;
 use crate::{
     log::Level,
     operation::Operation,
+    recording::{self, Asked},
     runtime::wit::http::{Page, Request, Response, Setback},
     sandbox::{Origins, block, origin_of},
 };
@@ -54,6 +55,7 @@ pub fn web_url(text: &str) -> Option<Url> {
 }
 
 pub struct Gateway {
+    plugin: String,
     endpoint: Option<Url>,
     origins: Origins,
     credentials: Credentials,
@@ -84,6 +86,7 @@ pub struct Conversation {
 impl Gateway {
     pub fn new(manifest: &Manifest, setup: Setup) -> Result<Gateway, String> {
         Ok(Gateway {
+            plugin: manifest.name.clone(),
             transport: Transport::new(manifest, &setup)?,
             credentials: Credentials::new(manifest, setup.auth, setup.credential_origins)?,
             endpoint: setup.endpoint,
@@ -132,7 +135,10 @@ impl Gateway {
                 caller.operation.sleep(retry::backoff(talk.resent_busy)).await?;
                 (talk.resent_busy, talk.resent_logged_out) = (talk.resent_busy + 1, false);
             }
-            Setback::LoggedOut if talk.resent_logged_out || !self.credentials.discard(&talk.presented) => {
+            Setback::LoggedOut
+                if talk.resent_logged_out
+                    || !(self.credentials.discard(&talk.presented) || recording::is_replaying()) =>
+            {
                 return Err(format!("{request}: the API does not accept the credentials; check them"));
             }
             Setback::LoggedOut => talk.resent_logged_out = true,
@@ -184,7 +190,7 @@ impl Gateway {
         Outgoing::new(url, request)
     }
 
-    /// Takes a request to its last response, renewing credentials once if they are turned down.
+    /// Gets a granted request its response: from the API, or in a test, perhaps from a recording.
     async fn deliver(
         &self,
         caller: Caller<'_>,
@@ -192,6 +198,28 @@ impl Gateway {
         request: &Outgoing,
     ) -> Result<Response, String> {
         self.admit(caller.operation, request, &request.url)?;
+        let asked = Asked {
+            plugin: &self.plugin,
+            endpoint: self.endpoint(),
+            method: request.method.as_str(),
+            url: &request.url,
+            body: &request.body,
+        };
+        if let Some(recorded) = caller.operation.take.replay(&asked) {
+            return recorded;
+        }
+        let outcome = self.persist(caller, talk, request).await;
+        caller.operation.take.record(&asked, &outcome);
+        outcome
+    }
+
+    /// Takes a request to its last response, renewing credentials once if they are turned down.
+    async fn persist(
+        &self,
+        caller: Caller<'_>,
+        talk: &mut Conversation,
+        request: &Outgoing,
+    ) -> Result<Response, String> {
         let mut retries = retry::Retries::new(self.max_retries, request);
         let mut renewed = false;
         loop {

@@ -109,6 +109,7 @@ impl Provider {
         let mutating = matches!(purpose, Purpose::Changing | Purpose::Leasing);
         let operation =
             self.operation(format!("{} {verb}", subject.type_name), timeout.unwrap_or(DEFAULT_TIMEOUT), mutating);
+        operation.take.tag(inputs, &subject.root.ty);
         // Until the result is in, a secret that the API made up cannot be recognised.
         let has_secrets = subject.root.ty.any_attribute(&|a| a.sensitive);
         if has_secrets || matches!(subject.category, Category::Ephemeral | Category::List) {

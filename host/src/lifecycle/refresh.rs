@@ -50,6 +50,10 @@ impl Provider {
         if !subject.has_key() {
             return Err(refuse("It declares no key and no id, so there is nothing to find an object by.".into()));
         }
+        let by = match by {
+            ImportBy::Id(id) => whole_key(subject, &id).map_or(ImportBy::Id(id), ImportBy::Key),
+            key => key,
+        };
         let key = match by {
             ImportBy::Key(key) => key,
             ImportBy::Id(id) if subject.declared.hooks.contains(&Hook::Import) => {
@@ -72,12 +76,15 @@ impl Provider {
     }
 }
 
-/// The key's values joined by `/`, the last taking the rest; or for any values, a JSON object.
+/// An id that is the key as a JSON object suits any values and any plugin.
+fn whole_key(subject: &Subject, id: &str) -> Option<Value> {
+    let json = parse_json(id.as_bytes()).ok().filter(serde_json::Value::is_object)?;
+    Value::from_json(&json, &subject.key_type, Undeclared::Refuse).ok()
+}
+
+/// The key's values joined by `/`, the last taking the rest.
 fn parse_id(subject: &Subject, id: &str) -> Option<Value> {
     let attributes = subject.key_type.nested()?;
-    if attributes.len() > 1 && id.starts_with('{') {
-        return Value::from_json(&parse_json(id.as_bytes()).ok()?, &subject.key_type, Undeclared::Refuse).ok();
-    }
     let parts = id
         .splitn(attributes.len(), '/')
         .zip(attributes)
