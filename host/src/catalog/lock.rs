@@ -63,6 +63,20 @@ impl Lock {
     }
 }
 
+/// Opens one file. Unless the lock beside it has its digest, it may be a locked plugin that was changed and
+/// renamed, so then the whole folder must satisfy the lock.
+pub(super) fn open_alone(path: &Path) -> Result<Candidate, Diagnostic> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let (candidate, locked) = (Candidate::open(path.to_owned())?, Lock::read(folder)?.plugins);
+    if locked.is_empty() || candidate.digest().is_ok_and(|digest| locked.values().any(|e| e.digest == digest)) {
+        return Ok(candidate);
+    }
+    let others = super::file::plugin_paths(folder).unwrap_or_default().into_iter().flat_map(Candidate::open);
+    let mut all: Vec<_> = [candidate].into_iter().chain(others).collect();
+    enforce(folder, &all)?;
+    Ok(all.swap_remove(0))
+}
+
 /// Checks a folder's files against its lock, before any of them runs.
 pub(super) fn enforce(folder: &Path, candidates: &[Candidate]) -> Result<(), Diagnostic> {
     let lock_path = folder.join(FILE);

@@ -44,8 +44,11 @@ pub struct Catalog {
 pub enum Origin {
     /// The plugins folders.
     Folders,
+    /// One folder in their place.
+    Folder(PathBuf),
     /// A packaged provider's own folder.
     Package(PathBuf),
+    /// One file, under the lock of its folder.
     File(PathBuf),
 }
 
@@ -116,13 +119,17 @@ impl Catalog {
     pub async fn load(origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
         let mut around = surroundings(named)?;
         let candidates = match &origin {
-            Origin::Folders => in_folders()?,
-            Origin::File(path) => vec![Candidate::open(path.clone())?],
+            Origin::Folders => in_folders(folders())?,
+            Origin::Folder(folder) => in_folders((vec![folder.clone()], false))?,
+            Origin::File(path) => vec![lock::open_alone(path)?],
             Origin::Package(folder) => {
                 around.defaults = package::default_grants(folder)?;
                 vec![Candidate::open(folder.join(package::PLUGIN_FILE))?]
             }
         };
+        if let Origin::Folder(place) | Origin::File(place) = &origin {
+            around.protected.push(("the plugin's place", place.clone()));
+        }
         if let Some(policy) = around.policy.as_ref().filter(|policy| policy.pins_plugins()) {
             for candidate in &candidates {
                 policy.check_plugin(candidate.digest()?).map_err(|cause| unloadable(&candidate.code.path, cause))?;
@@ -135,7 +142,7 @@ impl Catalog {
             plugins.retain(|other, _| other == name);
         }
         if plugins.is_empty() {
-            return Err(none_found(named, &around));
+            return Err(none_found(named, &origin, &around));
         }
         Ok(Catalog { plugins: plugins.into_values().map(Arc::new).collect(), around })
     }
@@ -188,8 +195,7 @@ fn surroundings(named: Option<&str>) -> Result<Surroundings, Diagnostic> {
     Ok(Surroundings { named, root, variables, plugin_names: Vec::new(), protected, defaults, policy })
 }
 
-fn in_folders() -> Result<Vec<Candidate>, Diagnostic> {
-    let (folders, listed) = folders();
+fn in_folders((folders, listed): (Vec<PathBuf>, bool)) -> Result<Vec<Candidate>, Diagnostic> {
     let mut all = Vec::new();
     for folder in folders {
         let paths = match file::plugin_paths(&folder) {
@@ -236,8 +242,9 @@ fn by_name(plugins: Vec<Plugin>) -> Result<BTreeMap<String, Plugin>, Diagnostic>
     Ok(named)
 }
 
-fn none_found(named: Option<&str>, around: &Surroundings) -> Diagnostic {
-    let searched: Vec<_> = folders().0.iter().map(|folder| around.root.join(folder).display().to_string()).collect();
+fn none_found(named: Option<&str>, origin: &Origin, around: &Surroundings) -> Diagnostic {
+    let folders = if let Origin::Folder(folder) = origin { vec![folder.clone()] } else { folders().0 };
+    let searched: Vec<_> = folders.iter().map(|folder| around.root.join(folder).display().to_string()).collect();
     let found = match around.plugin_names.is_empty() {
         true => "no .wasm file".to_owned(),
         false => format!("only {}", around.plugin_names.join(", ")),

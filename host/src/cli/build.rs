@@ -16,9 +16,6 @@ use crate::{
     stamp::{stamped, write_atomically},
 };
 
-/// Where a project's plugin goes, from the project's folder.
-pub const DEFAULT_OUT: &str = "example/plugins";
-
 const POLL: Duration = Duration::from_millis(100);
 
 /// Build the plugin in this folder, check it, and put NAME.wasm where Terraform finds it
@@ -35,8 +32,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let here = env::current_dir().context("cannot find the current folder")?;
     let (project, language) = language::find_project(&here)?;
-    let out = args.out.unwrap_or_else(|| project.join(DEFAULT_OUT));
-    let out = out.strip_prefix(&here).unwrap_or(&out);
+    let out = &args.out.unwrap_or_else(|| default_out(project, &here));
     if !args.watch {
         return build(project, language, out).await;
     }
@@ -51,6 +47,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             tokio::time::sleep(POLL).await;
         }
     }
+}
+
+/// Where a project's plugin goes, as a path from the current folder `here` if it lies within that.
+pub fn default_out(project: &Path, here: &Path) -> PathBuf {
+    let out = project.join("example").join("plugins");
+    out.strip_prefix(here).ok().filter(|rest| *rest != Path::new("")).unwrap_or(&out).to_owned()
 }
 
 async fn build(project: &Path, language: &Language, out: &Path) -> anyhow::Result<()> {

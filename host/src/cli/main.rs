@@ -1,9 +1,16 @@
 //! `tfwasm`, the tool for people. Each command has a file.
 
 mod build;
+mod call;
+mod docs;
+mod inspect;
 mod install;
 mod language;
+mod mock;
 mod new;
+mod offers;
+mod output;
+mod plugins;
 mod provider;
 mod stamp;
 mod test;
@@ -26,6 +33,10 @@ enum Command {
     Install(install::Args),
     New(new::Args),
     Build(build::Args),
+    Inspect(inspect::Args),
+    Call(call::Args),
+    Mock(mock::Args),
+    Docs(docs::Args),
     #[command(hide = true)]
     Stamp(stamp::Args),
 }
@@ -37,6 +48,10 @@ async fn main() -> ExitCode {
         Command::Install(args) => install::run(args),
         Command::New(args) => new::run(args),
         Command::Build(args) => build::run(args).await,
+        Command::Inspect(args) => inspect::run(args).await,
+        Command::Call(args) => call::run(args).await,
+        Command::Mock(args) => mock::run(args).await,
+        Command::Docs(args) => docs::run(args).await,
         Command::Stamp(args) => stamp::run(args).await,
     };
     match outcome {

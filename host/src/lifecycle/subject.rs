@@ -164,7 +164,7 @@ impl Subject {
     }
 
     /// Whether the object could be found again. Parts of a key may be optional, but not all of it.
-    pub(super) fn is_identified(&self, state: &Value) -> bool {
+    pub fn is_identified(&self, state: &Value) -> bool {
         let present = |index: usize| !state.at(index).is_null();
         let is_optional = |index: usize| self.attributes()[index].optional && !self.attributes()[index].computed;
         self.key.is_empty()
