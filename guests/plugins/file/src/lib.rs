@@ -1,16 +1,15 @@
 //! Text files, within the folders that the user grants.
 
 use std::{
-    fs::{self, File},
-    hash::{BuildHasher, RandomState},
-    io::{self, ErrorKind, Write},
+    fs,
+    io::{self, ErrorKind},
     path::Path,
 };
 
 use tfwasm_sdk::prelude::*;
 
-/// A UTF-8 text file. Its import id is its path. Each write makes a new file, with default
-/// permissions, so keep secrets in a folder that only you can open.
+/// A UTF-8 text file. Its import id is its path. A new file gets the default permissions, and
+/// an existing one keeps its own.
 #[derive(Model)]
 struct Text {
     /// The file's path, absolute or relative to the root module.
@@ -39,29 +38,18 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Writes beside the file and then renames, so that no reader sees half of it.
-fn write_atomically(file: &Path, content: &str) -> io::Result<()> {
+/// Writes in place. WASI cannot set permissions, so renaming a new file over a private one would
+/// open it to everyone.
+fn write_file(file: &Path, content: &str) -> io::Result<()> {
     if let Some(folder) = file.parent() {
         fs::create_dir_all(folder)?;
     }
-    let unique = RandomState::new().hash_one(file);
-    let draft = file.with_file_name(format!(".tfwasm-{unique:016x}.tmp"));
-    let mut out = File::create_new(&draft)?;
-    let written = out
-        .write_all(content.as_bytes())
-        .and_then(|()| out.sync_all());
-    drop(out);
-    written
-        .and_then(|()| fs::rename(&draft, file))
-        .inspect_err(|_| {
-            // The first failure is the one to report.
-            let _ = fs::remove_file(&draft);
-        })
+    fs::write(file, content)
 }
 
 impl Text {
     fn write(self, cx: &Context) -> Result<Self> {
-        write_atomically(&cx.writable(&self.path)?, &self.content)
+        write_file(&cx.writable(&self.path)?, &self.content)
             .map_err(|cause| failed("write", &self.path, cause))?;
         Ok(self)
     }

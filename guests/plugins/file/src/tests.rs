@@ -35,3 +35,14 @@ fn creating_never_overwrites_other_content() -> Result<()> {
     assert_eq!(fs::read_to_string(&file)?, "precious");
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn a_private_file_stays_private() -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let (mock, file) = (Mock::new(), tempfile::NamedTempFile::new()?);
+    let text: Text = mock.create(json!({"path": file.path(), "content": ""}))?;
+    mock.update(&text, json!({"path": file.path(), "content": "secret"}))?;
+    assert_eq!(fs::metadata(&file)?.permissions().mode() & 0o777, 0o600);
+    Ok(())
+}
