@@ -154,9 +154,7 @@ fn crowded(n: usize) -> Trial {
 /// A plan whose output proves that `term` gave `i` for each `i` below `n`.
 fn summing(trial: Trial, n: usize, blocks: &str, term: &str) -> Trial {
     trial.ws.config(format!("{blocks}\noutput \"total\" {{ value = sum([for i in range({n}) : {term}]) }}"));
-    let trial = trial.running(&["plan"], format!("total = {}\n", n * (n - 1) / 2));
-    trial.ws.plan();
-    trial
+    trial.running(&["plan"], format!("total = {}\n", n * (n - 1) / 2))
 }
 
 /// Reads `n` data sources that split a URL. `arguments` has `URL` in place of it.

@@ -127,6 +127,8 @@ impl Trial {
 
 /// The median of each measure for each trial. Trials take turns, so that drift in the machine's speed affects all alike.
 pub fn medians<const N: usize>(trials: &[Trial; N], runs: usize) -> [Sample; N] {
+    // A first run fills the caches, the system's and ours.
+    trials.iter().for_each(|trial| _ = trial.time());
     let rounds: Vec<_> = (0..runs).map(|_| trials.each_ref().map(Trial::sample)).collect();
     std::array::from_fn(|trial| {
         let median = |measure: fn(&Sample) -> f64| {

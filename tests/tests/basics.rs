@@ -34,11 +34,13 @@ fn hello_lives_from_init_to_destroy_and_url_joins_without_init(core: Core) {
         "url.tf",
         r#"data "wasm_url_parts" "p" { url = "tcp://redis.example.com:6379" }
            output "port" { value = data.wasm_url_parts.p.result.port }
-           output "host" { value = provider::wasm::url_parse("https://example.com/a").host }"#,
+           locals { url = provider::wasm::url_parse("https://example.com/a") }
+           output "host" { value = local.url.host }"#,
     );
-    let console =
-        ws.command(&["console"]).outcome_with_input(r#"provider::wasm::url_parse("https://a.example/b").path"#);
-    console.succeeds().says(r#""/b""#);
+    // OpenTofu's console can call no provider's function directly.
+    let call =
+        if core == Core::OpenTofu { "local.url" } else { r#"provider::wasm::url_parse("https://example.com/a")"# };
+    ws.command(&["console"]).outcome_with_input(&format!("{call}.path")).succeeds().says(r#""/a""#);
     ws.apply().says("0 added, 1 changed, 0 destroyed").lacks(r#"~ id = "World""#);
     assert_eq!(ws.attributes(GREETING)["message"], "Hello, Moon!");
     assert_eq!([ws.output("host"), ws.output("port")], ["example.com", "6379"]);

@@ -77,13 +77,18 @@ fn prepare(profile: Profile, with_test_guests: bool) -> Result<()> {
 }
 
 fn test_everything() -> Result<()> {
-    // Linking with LTO leaves cores idle, which the installers can use.
+    let guest_tests = |extra| tools::guest_cargo()?.args(["test", "--workspace", extra]).run();
+    // Linking with LTO leaves cores idle, so all else that the tests need is made meanwhile.
     thread::scope(|scope| {
-        let installer = scope.spawn(|| tools::ALL.iter().try_for_each(|tool| tool.path().map(drop)));
+        let rest = scope.spawn(|| {
+            tools::ALL.iter().try_for_each(|tool| tool.path().map(drop))?;
+            cargo().args(["test", "--workspace", "--no-run"]).run()?;
+            guest_tests("--no-run")
+        });
         prepare(Profile::Release, true)?;
-        installer.join().expect("installing does not panic")
+        rest.join().expect("building does not panic")
     })?;
-    let guests = tools::guest_cargo()?.args(["test", "--workspace", "--no-fail-fast"]).run();
+    let guests = guest_tests("--no-fail-fast");
     cargo_test(Profile::Release).arg("--workspace").run().and(guests)
 }
 
