@@ -1,6 +1,7 @@
 //! What `cargo xtask` and the test harness share: the tools, and how the host and the guests are built.
 
 pub mod build;
+pub mod dist;
 pub mod shell;
 pub mod tools;
 

@@ -14,6 +14,7 @@ Usage: cargo xtask COMMAND
 
   demo [--dev]                        Apply, plan and destroy against a loopback API
   build                               Put release builds in target/dist
+  dist                                Build, and pack the release archive in target/dist
   test                                Run every test
   test [--dev] CARGO_TEST_ARGS...     Run some end-to-end tests, such as `--test basics hello`
   lint                                Check formatting and lints
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         ["build"] if profile == Profile::Release => build::release(false),
         ["test"] if profile == Profile::Release => test_everything(),
         ["test", args @ ..] => test_end_to_end(profile, args),
+        ["dist"] if profile == Profile::Release => dist(),
         ["lint"] => lint::all(),
         ["demo"] => demo(profile),
         ["bench", args @ ..] => bench(profile, args),
@@ -74,6 +76,12 @@ fn prepare(profile: Profile, with_test_guests: bool) -> Result<()> {
         Profile::Dev => Ok(()),
         Profile::Release => build::release(with_test_guests),
     }
+}
+
+fn dist() -> Result<()> {
+    build::release(false)?;
+    println!("{}", xtask::dist::archive(Profile::Release, &build::dist_dir())?.display());
+    Ok(())
 }
 
 fn test_everything() -> Result<()> {

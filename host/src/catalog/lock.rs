@@ -1,12 +1,16 @@
 //! `plugins.lock`: the digests that a folder's plugins must have.
 
-use std::{collections::BTreeMap, io, path::Path};
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 use tfwasm_model::check_plugin_name;
 
-use super::{Candidate, unloadable};
-use crate::{diagnostic::Diagnostic, text};
+use super::{Candidate, file, unloadable};
+use crate::{diagnostic::Diagnostic, runtime::Source, text};
 
 pub const FILE: &str = "plugins.lock";
 
@@ -63,6 +67,22 @@ impl Lock {
     }
 }
 
+fn is_named(path: &Path, name: &str) -> bool {
+    path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+}
+
+pub fn has_digest(path: &Path, digests: &[&str]) -> bool {
+    file::read_plugin(path).is_ok_and(|bytes| digests.contains(&&*Source::new(bytes).digest))
+}
+
+/// Where a folder keeps a locked plugin: under its name, or else in a renamed file with one of its digests.
+pub fn file_for(folder: &Path, name: &str, digests: &[&str]) -> PathBuf {
+    let paths = file::plugin_paths(folder).unwrap_or_default();
+    let named = paths.iter().find(|path| is_named(path, name));
+    let found = named.or_else(|| paths.iter().find(|path| has_digest(path, digests)));
+    found.cloned().unwrap_or_else(|| folder.join(format!("{name}.wasm")))
+}
+
 /// Opens one file. Unless the lock beside it has its digest, it may be a locked plugin that was changed and
 /// renamed, so then the whole folder must satisfy the lock.
 pub(super) fn open_alone(path: &Path) -> Result<Candidate, Diagnostic> {
@@ -71,7 +91,7 @@ pub(super) fn open_alone(path: &Path) -> Result<Candidate, Diagnostic> {
     if locked.is_empty() || candidate.digest().is_ok_and(|digest| locked.values().any(|e| e.digest == digest)) {
         return Ok(candidate);
     }
-    let others = super::file::plugin_paths(folder).unwrap_or_default().into_iter().flat_map(Candidate::open);
+    let others = file::plugin_paths(folder).unwrap_or_default().into_iter().flat_map(Candidate::open);
     let mut all: Vec<_> = [candidate].into_iter().chain(others).collect();
     enforce(folder, &all)?;
     Ok(all.swap_remove(0))
@@ -82,9 +102,7 @@ pub(super) fn enforce(folder: &Path, candidates: &[Candidate]) -> Result<(), Dia
     let lock_path = folder.join(FILE);
     for (name, entry) in Lock::read(folder)?.plugins {
         let is_locked = |candidate: &Candidate| candidate.digest().is_ok_and(|digest| digest == entry.digest);
-        let usual =
-            candidates.iter().find(|c| c.code.path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(&name)));
-        match usual {
+        match candidates.iter().find(|candidate| is_named(&candidate.code.path, &name)) {
             Some(candidate) if !is_locked(candidate) => {
                 let cause = format!(
                     "its digest is {}, but {} expects {}. Run `tfwasm add` to restore the locked plugin, or `tfwasm add {}` to accept this one",

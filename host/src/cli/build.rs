@@ -8,11 +8,12 @@ use std::{
 };
 
 use anyhow::Context;
-use indicatif::{HumanBytes, ProgressBar};
+use indicatif::HumanBytes;
 use tfwasm::{catalog::Plugin, runtime::Source};
 
 use crate::{
     language::{self, Language},
+    progress,
     stamp::{stamped, write_atomically},
 };
 
@@ -59,8 +60,7 @@ async fn build(project: &Path, language: &Language, out: &Path) -> anyhow::Resul
     let started = Instant::now();
     let component = (language.compile)(project)?;
 
-    let spinner = ProgressBar::new_spinner().with_message("Checking the plugin and compiling it for this machine");
-    spinner.enable_steady_tick(POLL);
+    let spinner = progress::spinner("Checking the plugin and compiling it for this machine");
     let plugin = Plugin::verify(&component).await?;
     let finished = Source::new(stamped(&plugin)?);
     plugin.code.cache_for(&finished).await.map_err(anyhow::Error::msg)?;

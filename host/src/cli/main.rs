@@ -1,17 +1,23 @@
 //! `tfwasm`, the tool for people. Each command has a file.
 
+mod add;
 mod build;
 mod call;
 mod docs;
+mod folder;
 mod inspect;
 mod install;
 mod language;
 mod mock;
 mod new;
+mod oci;
 mod offers;
 mod output;
+mod package;
 mod plugins;
+mod progress;
 mod provider;
+mod push;
 mod stamp;
 mod test;
 
@@ -37,6 +43,9 @@ enum Command {
     Call(call::Args),
     Mock(mock::Args),
     Docs(docs::Args),
+    Package(package::Args),
+    Push(push::Args),
+    Add(add::Args),
     #[command(hide = true)]
     Stamp(stamp::Args),
 }
@@ -52,6 +61,9 @@ async fn main() -> ExitCode {
         Command::Call(args) => call::run(args).await,
         Command::Mock(args) => mock::run(args).await,
         Command::Docs(args) => docs::run(args).await,
+        Command::Package(args) => package::run(args).await,
+        Command::Push(args) => push::run(args).await,
+        Command::Add(args) => add::run(args).await,
         Command::Stamp(args) => stamp::run(args).await,
     };
     match outcome {

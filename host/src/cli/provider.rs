@@ -2,9 +2,10 @@
 
 use std::{env, fmt, fs, path::PathBuf, str::FromStr};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use semver::Version;
-use tfwasm::text::hcl_string;
+use tfwasm::{catalog::GENERAL_NAME, text::hcl_string};
+use tfwasm_model::check_plugin_name;
 
 /// A provider's source address, in the lower case that Terraform compares.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,12 @@ impl Address {
     /// Its folder, within a mirror.
     pub fn folder(&self) -> PathBuf {
         [&self.host, &self.namespace, &self.name].into_iter().collect()
+    }
+
+    /// A provider with no plugin sealed in finds its plugin by its own name.
+    pub fn check_for_plugins_folder(&self) -> anyhow::Result<()> {
+        let checked = if self.name == GENERAL_NAME { Ok(()) } else { check_plugin_name(&self.name) };
+        checked.map_err(|cause| anyhow!("a named provider takes the name of its plugin, but {cause}"))
     }
 
     /// The name of the program in its package.
@@ -67,9 +74,9 @@ impl fmt::Display for Address {
     }
 }
 
-/// Takes a version, or a git tag such as `v1.2.0`.
+/// Takes a version, or a git tag such as `v1.2.0`. Terraform reads the names of archives in lower case.
 pub fn parse_version(text: &str) -> Result<Version, String> {
-    let version = Version::parse(text.strip_prefix('v').unwrap_or(text)).ok();
+    let version = Version::parse(text.strip_prefix('v').unwrap_or(text)).ok().filter(|_| text == text.to_lowercase());
     version.filter(|version| version.build.is_empty()).ok_or("write a version such as 1.0.0 or 1.1.0-beta.1".into())
 }
 

@@ -4,12 +4,14 @@ mod mirror;
 
 use std::{fs, io, path::Path};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use semver::Version;
-use tfwasm::catalog::{GENERAL_ADDRESS, GENERAL_NAME};
-use tfwasm_model::check_plugin_name;
+use tfwasm::catalog::GENERAL_ADDRESS;
 
-use crate::provider::{Address, parse_version, this_host, this_platform};
+use crate::{
+    output,
+    provider::{Address, parse_version, this_host, this_platform},
+};
 use mirror::Home;
 
 /// Install the provider for this user, where Terraform and OpenTofu find it
@@ -29,10 +31,7 @@ pub struct Args {
 }
 
 pub fn run(Args { address, version, force }: Args) -> anyhow::Result<()> {
-    if address.name != GENERAL_NAME {
-        check_plugin_name(&address.name)
-            .map_err(|cause| anyhow!("a named provider takes the name of its plugin, but {cause}"))?;
-    }
+    address.check_for_plugins_folder()?;
     let (home, platform, host) = (Home::find()?, this_platform(), this_host()?);
     let mirror = home.mirror(&address);
     let package = mirror.join(address.folder()).join(version.to_string()).join(&platform);
@@ -40,14 +39,19 @@ pub fn run(Args { address, version, force }: Args) -> anyhow::Result<()> {
 
     let present: Vec<_> = fs::read_dir(&package).into_iter().flatten().flatten().collect();
     if present.len() == 1 && fs::read(package.join(&program)).is_ok_and(|bytes| bytes == host) {
-        println!("{address} {version} is already installed in {}", mirror.display());
+        output::print(&format!("{address} {version} is already installed in {}", mirror.display()))?;
     } else if present.is_empty() || force {
         replace(&package, &program, &host, &mirror).with_context(|| format!("cannot write {}", package.display()))?;
-        println!("Installed {address} {version} in {}", mirror.display());
+        output::print(&format!("Installed {address} {version} in {}", mirror.display()))?;
         if present.is_empty() {
-            println!("\nAdd this to a configuration, and run `terraform init`:\n\n{}", address.requirement(&version));
+            output::print(&format!(
+                "\nAdd this to a configuration, and run `terraform init`:\n\n{}",
+                address.requirement(&version)
+            ))?;
         } else {
-            println!("Delete its entry from each .terraform.lock.hcl that has one, and run `terraform init` there.");
+            output::print(
+                "Delete its entry from each .terraform.lock.hcl that has one, and run `terraform init` there.",
+            )?;
         }
     } else {
         bail!(
