@@ -4,7 +4,8 @@ use crate::report::Measure::{self, Cpu, Memory, Wall};
 use crate::trial::Trial;
 use std::fs;
 use std::process::Command;
-use tfwasm_tests::{Api, artifacts, json, tools};
+use tfwasm_tests::tools::{self, Tool};
+use tfwasm_tests::{Api, Launch, artifacts, json};
 use xtask::shell::CommandExt;
 
 pub struct Row {
@@ -100,16 +101,83 @@ pub const ALL: &[Row] = &[
         runs: QUICK,
         trials: |n| [shelves(1), crowded(n)].map(|trial| trial.planning().on_empty_cache()),
     },
+    Row {
+        name: "reads-python",
+        work: "1,000 data source reads, plugin in Python",
+        beside: "`external` running Python",
+        targets: &[(Wall, 3.0)],
+        size: 1000,
+        runs: SLOW,
+        trials: |n| {
+            [
+                external(n),
+                reading(built(PYTHON, "url", Some(include_str!("url_plugin.py"))), n, "wasm_url_parts", "url = URL"),
+            ]
+        },
+    },
+    Row {
+        name: "python",
+        work: "Python plugin, plan, 1 object",
+        beside: RESTAPI,
+        targets: &[(Wall, 1.0)],
+        size: 1,
+        runs: QUICK,
+        trials: |n| [restapi(n).planning(), scripted_shelves(PYTHON, n).planning()],
+    },
+    Row {
+        name: "python-cold",
+        work: "Python plugin, plan, 1 object, empty cache",
+        beside: RESTAPI,
+        targets: &[(Wall, 0.1)],
+        size: 1,
+        runs: SLOW,
+        trials: |n| [restapi(n).planning(), scripted_shelves(PYTHON, n).planning().on_empty_cache()],
+    },
+    Row {
+        name: "typescript",
+        work: "TypeScript plugin, plan, 1 object",
+        beside: RESTAPI,
+        targets: &[(Wall, 1.0)],
+        size: 1,
+        runs: QUICK,
+        trials: |n| [restapi(n).planning(), scripted_shelves(TYPESCRIPT, n).planning()],
+    },
+    Row {
+        name: "typescript-cold",
+        work: "TypeScript plugin, plan, 1 object, empty cache",
+        beside: RESTAPI,
+        targets: &[(Wall, 0.1)],
+        size: 1,
+        runs: SLOW,
+        trials: |n| [restapi(n).planning(), scripted_shelves(TYPESCRIPT, n).planning().on_empty_cache()],
+    },
 ];
 
-fn with_plugin(name: &str) -> Trial {
+/// The name for `--lang`, the source file and the tool that builds it.
+type Language = (&'static str, &'static str, Tool);
+const PYTHON: Language = ("python", "plugin.py", tools::COMPONENTIZE_PY);
+const TYPESCRIPT: Language = ("typescript", "plugin.ts", tools::JCO);
+
+/// The plugin that `tfwasm new` and `tfwasm build` make, perhaps from other source.
+fn built((language, file, builder): Language, name: &str, source: Option<&str>) -> Trial {
+    let trial = Trial::ours();
+    let (ws, project) = (&trial.ws, trial.ws.path(name));
+    ws.tool(builder).tfwasm(&["new", name, "--lang", language]).succeeds();
+    if let Some(source) = source {
+        ws.write(project.join(file), source);
+    }
+    ws.tfwasm_command(&["build", "--out", "../plugins"]).current_dir(project).outcome().succeeds();
+    trial
+}
+
+pub fn with_plugin(name: &str) -> Trial {
     let trial = Trial::ours();
     trial.ws.plugin(name);
     trial
 }
 
 fn restapi(n: usize) -> Trial {
-    let (trial, (api, _)) = (Trial::peer(tools::PEER_RESTAPI), Api::builder().tls().crud("/shelves"));
+    let (trial, api) = (Trial::peer(tools::PEER_RESTAPI), shelf_api());
     trial.ws.write("ca.pem", api.authority().pem()).config(format!(
         r#"provider "restapi" {{
              uri                  = "{}"
@@ -128,10 +196,18 @@ fn restapi(n: usize) -> Trial {
 }
 
 fn shelves(n: usize) -> Trial {
-    shelves_on(Api::builder().tls().crud("/shelves").0, n)
+    shelves_on(with_plugin("inventory"), shelf_api(), n)
 }
 
-pub fn shelves_on(api: Api, n: usize) -> Trial {
+fn scripted_shelves(language: Language, n: usize) -> Trial {
+    shelves_on(built(language, "inventory", None), shelf_api(), n)
+}
+
+fn shelf_api() -> Api {
+    Api::builder().tls().crud("/shelves").0
+}
+
+pub fn shelves_on(trial: Trial, api: Api, n: usize) -> Trial {
     let shelves = format!(
         r#"resource "wasm_inventory_shelf" "shelf" {{
              count = {n}
@@ -139,7 +215,7 @@ pub fn shelves_on(api: Api, n: usize) -> Trial {
              slots = 12
            }}"#
     );
-    with_plugin("inventory").configured("inventory", api, n, &shelves)
+    trial.configured("inventory", api, n, &shelves)
 }
 
 /// One shelf, in a folder that holds `n` different stamped plugins.

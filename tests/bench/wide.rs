@@ -1,6 +1,6 @@
 //! Large inputs, each measured at its size and at a tenth of it.
 
-use crate::rows::shelves_on;
+use crate::rows::{shelves_on, with_plugin};
 use crate::trial::Trial;
 use std::fs;
 use std::time::Duration;
@@ -108,5 +108,6 @@ fn listed(n: usize) -> Trial {
 
 fn slow_shelves(n: usize) -> Trial {
     let shelves = Collection::new("/shelves");
-    shelves_on(Api::builder().tls().start(move |request| shelves.handle(request).after(Duration::from_millis(100))), n)
+    let api = Api::builder().tls().start(move |request| shelves.handle(request).after(Duration::from_millis(100)));
+    shelves_on(with_plugin("inventory"), api, n)
 }

@@ -4,9 +4,9 @@ use super::{Tool, tools_dir};
 use crate::root;
 use crate::shell::{CommandExt, cargo, entries, executable, find_on_path};
 use anyhow::{Context, Result};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
@@ -82,18 +82,19 @@ pub fn conda_client() -> Option<PathBuf> {
 }
 
 pub fn conda(dir: &Path, packages: &[String]) -> Result<()> {
-    // The package cache and the list of environments stay beside the tools, out of the user's home.
-    let scratch = tools_dir().join("conda");
-    Command::new(conda_client().context("there is no conda client on PATH")?)
-        .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
-        .arg(dir)
-        .args(packages)
-        .env("MAMBA_ROOT_PREFIX", &scratch)
-        .env("CONDA_PKGS_DIRS", scratch.join("pkgs"))
-        .env("XDG_CACHE_HOME", scratch.join("cache"))
-        .env("CONDA_REGISTER_ENVS", "false")
-        .env("MAMBA_REGISTER_ENVS", "false")
-        .run()
+    let mut client = Command::new(conda_client().context("there is no conda client on PATH")?);
+    client.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+    // The client writes caches and a list of environments to its home. It gets its own, with the user's settings.
+    let home = tools_dir().join("conda");
+    fs::create_dir_all(&home)?;
+    client.env("HOME", &home).env("MAMBA_ROOT_PREFIX", &home).env("CONDA_PKGS_DIRS", home.join("pkgs"));
+    for (variable, name) in [("CONDARC", ".condarc"), ("MAMBARC", ".mambarc")] {
+        let settings = env::home_dir().unwrap_or_default().join(name);
+        if settings.exists() && env::var_os(variable).is_none() {
+            client.env(variable, settings);
+        }
+    }
+    client.arg(dir).args(packages).run()
 }
 
 pub fn debian(dir: &Path, package: &str) -> Result<()> {
