@@ -12,6 +12,7 @@ pub fn all() -> Result<()> {
     cargo().args(["fmt", "--all", "--check"]).run()?;
     guest_cargo()?.args(["fmt", "--all", "--check"]).run()?;
     python()?;
+    crate::scripts::lint()?;
     cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
     // Guests are built for WASI and tested natively, and each has code that the other lacks.
     guest_cargo()?.args(["clippy", "--workspace", "--target", "wasm32-wasip2"]).args(DENY_WARNINGS).run()?;

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's commands.
 
 mod lint;
+mod scripts;
 
 use anyhow::{Result, bail};
 use std::process::{Command, ExitCode};
@@ -97,7 +98,8 @@ fn test_everything() -> Result<()> {
         rest.join().expect("building does not panic")
     })?;
     let guests = guest_tests("--no-fail-fast");
-    cargo_test(Profile::Release).arg("--workspace").run().and(guests)
+    let scripts = scripts::test();
+    cargo_test(Profile::Release).arg("--workspace").run().and(guests).and(scripts)
 }
 
 fn test_end_to_end(profile: Profile, args: &[&str]) -> Result<()> {

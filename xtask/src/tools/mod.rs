@@ -8,7 +8,7 @@ pub use rust::{guest_cargo, guest_rust_bin};
 use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
 use anyhow::{Context, Result};
-use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, Pip, Script};
+use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmTypes, Pip, Script};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -44,6 +44,7 @@ tools! {
 
     BIOME = tool("biome", "2.6.12", Npm("@biomejs/biome"));
     JCO = tool("jco", "1.42", Npm("@bytecodealliance/jco")).or_on_path("1.42.");
+    NODE_TYPES = tool("node-types", "20.19", NpmTypes("@types/node"));
     TSC = tool("tsc", "7.1.2", Npm("typescript"));
 }
 

@@ -17,6 +17,8 @@ pub enum Source {
     /// A Debian package with no dependencies but libc.
     Debian(&'static str),
     Npm(&'static str),
+    /// Type declarations from npm, which arrive as a folder for `--typeRoots`.
+    NpmTypes(&'static str),
     Pip,
     Cargo,
     /// A script in the repository that fills the folder it is given.
@@ -30,7 +32,7 @@ impl Source {
             Self::Conda(package) => conda(dir, &[format!("{package}={version}")]),
             Self::CondaProvider => conda(dir, &[format!("terraform-provider-{name}={version}")]),
             Self::Debian(package) => debian(dir, package),
-            Self::Npm(package) => Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
+            Self::Npm(package) | Self::NpmTypes(package) => Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
                 .args(["install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix"])
                 .arg(dir)
                 .arg(format!("{package}@{version}"))
@@ -55,6 +57,7 @@ impl Source {
     pub fn entry(self, tool: &Tool) -> PathBuf {
         let bin = match self {
             Self::CondaProvider => return "plugins".into(),
+            Self::NpmTypes(_) => return "node_modules/@types".into(),
             Self::Script(_) => return PathBuf::new(),
             Self::Conda(_) | Self::Cargo => "bin",
             Self::Debian(_) => "usr/bin",
@@ -68,7 +71,7 @@ impl Source {
         match self {
             Self::Conda(_) | Self::CondaProvider => "micromamba, mamba or conda, with access to conda-forge",
             Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
-            Self::Npm(_) => "Node.js 20 or later, with npm",
+            Self::Npm(_) | Self::NpmTypes(_) => "Node.js 20 or later, with npm",
             Self::Pip => "Python 3.11 or later, with its venv module",
             Self::Cargo => "cargo and a C compiler",
         }

@@ -1,6 +1,8 @@
 //! All that `new` and `build` need to know about a guest language.
 
+mod python;
 mod rust;
+mod typescript;
 
 use std::{
     io,
@@ -12,7 +14,7 @@ use anyhow::{Context, bail, ensure};
 use include_dir::{Dir, DirEntry};
 
 /// The first is the default.
-pub const ALL: &[&Language] = &[&rust::RUST];
+pub const ALL: &[&Language] = &[&rust::RUST, &python::PYTHON, &typescript::TYPESCRIPT];
 
 pub struct Language {
     /// As given to `--lang`.
@@ -82,4 +84,16 @@ pub fn run_tool(command: &mut Command, install: &str) -> anyhow::Result<String> 
     };
     ensure!(output.status.success(), "{tool} failed ({}). Correct what it reports above", output.status);
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Makes the folder for a script's component, once a file of its SDK shows that this is a plugin's project.
+fn build_folder(project: &Path, sdk_file: &str) -> anyhow::Result<PathBuf> {
+    ensure!(
+        project.join(sdk_file).is_file(),
+        "{} lacks the SDK's {sdk_file}. Copy the folder tfwasm from a project that `tfwasm new` made",
+        project.display()
+    );
+    let folder = project.join("build");
+    std::fs::create_dir_all(&folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    Ok(folder)
 }

@@ -1,0 +1,1 @@
+"""The part of the SDK that runs only inside the component. `tfwasm build` starts it at `exports`."""

@@ -1,0 +1,121 @@
+"""The component's exports. This module runs once, at build time, and each call starts from what it leaves."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from componentize_py_types import Err
+from wit_world import exports
+from wit_world.exports.hooks import Category, Edits
+from wit_world.exports.resources import Change
+from wit_world.imports import types
+
+from .. import dispatch, exact
+from ..context import Context
+from ..errors import Error
+from ..hooks import Partial, Planned
+from . import snapshot
+from .imports import WasmHost
+from .tracebacks import explain
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+HOST = WasmHost()
+PLUGIN = snapshot.load_plugin()
+MANIFEST = exact.dumps(PLUGIN.manifest)
+
+
+def _diagnostic(failure: BaseException) -> types.Error:
+    message, path = (str(failure), failure.path) if isinstance(failure, Error) else (explain(failure), None)
+    return types.Error(message.encode(errors="replace").decode(), path)
+
+
+def _reporting(export: Callable[P, T]) -> Callable[P, T]:
+    """An exception that escaped an export would crash the instance."""
+
+    @wraps(export)
+    def guarded(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return export(*arguments, **keywords)
+        except BaseException as failure:  # noqa: BLE001
+            diagnostic = _diagnostic(failure)
+        raise Err(diagnostic)
+
+    return guarded
+
+
+class Describe(exports.Describe):
+    def manifest(self) -> str:
+        return MANIFEST
+
+
+class Resources(exports.Resources):
+    @_reporting
+    def create(self, kind: str, plan: str, config: str) -> str:
+        return dispatch.create(HOST, PLUGIN.resources[kind], plan, config)
+
+    @_reporting
+    def read(self, kind: str, key: str, prior: str | None) -> str | None:
+        return dispatch.read(HOST, PLUGIN.resources[kind], key, prior)
+
+    @_reporting
+    def update(self, kind: str, change: Change) -> str:
+        model = PLUGIN.resources[kind]
+        return dispatch.update(HOST, model, change.key, change.prior, change.plan, change.config, change.changed)
+
+    @_reporting
+    def delete(self, kind: str, key: str, prior: str) -> None:
+        dispatch.delete(HOST, PLUGIN.resources[kind], key, prior)
+
+
+class DataSources(exports.DataSources):
+    @_reporting
+    def read(self, kind: str, config: str) -> str:
+        return dispatch.look_up(HOST, PLUGIN.data_sources[kind], config)
+
+
+class Functions(exports.Functions):
+    @_reporting
+    def invoke(self, name: str, arguments: list[str]) -> str:
+        return dispatch.invoke(PLUGIN.functions[name], arguments)
+
+
+def _partial(partial: types.Partial) -> Partial:
+    return Partial(partial.value, partial.unknown)
+
+
+class Hooks(exports.Hooks):
+    def validate(self, category: Category, kind: str, config: types.Partial) -> list[types.Error]:
+        model = PLUGIN.resources[kind] if category is Category.MANAGED else PLUGIN.data_sources[kind]
+        found: list[BaseException] = []
+        try:
+            found.extend(model.validate_config(_partial(config)) or ())
+        except BaseException as failure:  # noqa: BLE001
+            found.append(failure)
+        return [_diagnostic(failure) for failure in found]
+
+    @_reporting
+    def plan(self, kind: str, prior: str | None, plan: types.Partial, config: types.Partial) -> Edits:
+        planned = Planned(_partial(plan), _partial(config))
+        PLUGIN.resources[kind].adjust_plan(planned, Context(HOST, prior=prior))
+        return Edits(planned.values, planned.unknown, planned.replacing)
+
+    @_reporting
+    def canonical(self, kind: str, values: list[tuple[str, str]]) -> list[str]:
+        return [dispatch.canonical(PLUGIN.resources[kind], path, value) for path, value in values]
+
+    @_reporting
+    def upgrade(self, kind: str, version: int, state: str) -> str:
+        return exact.dumps(PLUGIN.resources[kind].upgrade_state(version, exact.loads(state)))
+
+    @_reporting
+    def move_state(self, kind: str, source_type: str, source_version: int, state: str) -> str:
+        return exact.dumps(PLUGIN.resources[kind].move_state(source_type, source_version, exact.loads(state)))
+
+    @_reporting
+    def import_key(self, kind: str, id: str) -> str:
+        return exact.dumps(PLUGIN.resources[kind].import_key(id, Context(HOST)))
+
+
+snapshot.finish()

@@ -1,0 +1,216 @@
+"""The call in progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any, TypeVar, Unpack
+
+from . import exact, http
+from .errors import Error, Misfit, pointer
+from .hooks import touches
+from .host import Host, Level, Paging
+from .http import GONE, MISSING_STATUSES, Gone, HttpError, Options, Response, Segment
+from .kinds import Source
+from .schema import Model, attributes, check_recognised, keys, type_of
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+
+def load(kind: type[T], value: Any, subject: str) -> T:
+    """Reads a value that Terraform holds."""
+    try:
+        loaded: T = type_of(kind).load(value, Source.STATE)
+    except Misfit as problem:
+        raise problem.about(subject, at=problem.path if subject == "the configuration" else None) from None
+    return loaded
+
+
+class Context:
+    """The way to the host: HTTP, settings, what is known of the object, waiting and messages."""
+
+    def __init__(
+        self,
+        host: Host,
+        known: Model | None = None,
+        *,
+        prior: str | None = None,
+        config: str | None = None,
+        changed: Sequence[str] = (),
+        creating: bool = False,
+    ) -> None:
+        self._host, self._known, self._prior, self._config = host, known, prior, config
+        self._unrecorded = creating
+        self.changed_paths = changed
+        """The JSON Pointers of what this update changes."""
+
+    def settings(self, model: type[M]) -> M:
+        """The plugin's own settings."""
+        return load(model, exact.loads(self._host.settings()), "the settings")
+
+    @property
+    def endpoint(self) -> str | None:
+        """The endpoint that the user wrote, else the plugin's default."""
+        return self._host.endpoint()
+
+    def prior(self, model: type[M]) -> M | None:
+        """The stored state. There is none in a create, or in the read of an import."""
+        return None if self._prior is None else load(model, exact.loads(self._prior), "the prior state")
+
+    def config(self, model: type[M]) -> M:
+        """What the user wrote, in a create or an update: no defaults, and nothing computed."""
+        if self._config is None:
+            raise TypeError("only a create or an update has a configuration")
+        return load(model, exact.loads(self._config), "the configuration")
+
+    def changed(self, place: str) -> bool:
+        """Whether this update changes an attribute, such as `"limits.cpu"`, or anything inside it."""
+        return touches(self.changed_paths, place)
+
+    def checkpoint(self, state: Model) -> None:
+        """Records the object as it is now, so that a later failure leaves it tainted and not orphaned."""
+        self._record(state)
+
+    def _record(self, state: object) -> None:
+        self._unrecorded = False
+        self._host.checkpoint(exact.dumps(state))
+
+    @property
+    def private(self) -> bytes:
+        """Bytes kept with the object between calls, such as an ETag. They are stored unencrypted."""
+        return self._host.get_private()
+
+    @private.setter
+    def private(self, data: bytes) -> None:
+        self._host.set_private(bytes(memoryview(data)))
+
+    def poll(self) -> Iterator[int]:
+        """Counts attempts without end, pausing between them: `for _ in cx.poll(): ...`.
+
+        The pauses grow from about 100 ms to 10 s. Ctrl-C and the operation's timeout raise an error.
+        """
+        for attempt in count():
+            yield attempt
+            self._host.backoff(attempt)
+
+    def sleep(self, seconds: float) -> None:
+        """Waits without using CPU time."""
+        self._host.sleep(max(0, round(seconds * 1000)))
+
+    def lock(self, name: str) -> None:
+        """Waits for a lock that all calls to this plugin share, and holds it until this call ends."""
+        self._host.lock(str(name))
+
+    def warn(self, message: str, *, at: str | None = None) -> None:
+        """Shows the user a warning, perhaps on an attribute."""
+        self._host.warn(str(message), None if at is None else pointer(at))
+
+    def log(self, message: object, level: Level = "info") -> None:
+        """Writes to Terraform's log (`TF_LOG`), as `print` also does."""
+        self._host.log(level, str(message))
+
+    def conceal(self, secret: str) -> None:
+        """Keeps a secret that is in no sensitive attribute out of logs, errors and recordings."""
+        self._host.conceal(str(secret))
+
+    def resolve_file(self, file: str, *, write: bool = False) -> str:
+        """Turns a user's path into the one to `open`. Fails unless it is granted."""
+        return self._host.resolve_file(str(file), write)
+
+    def request(self, method: str, *path: Segment, **options: Unpack[Options]) -> Response:
+        """Sends a request. Each segment of the path is escaped. A status outside 200 to 299 raises `HttpError`."""
+        request = http.prepare(method, path, options)
+        writes = request.method in ("POST", "PUT", "PATCH") and request.retry != "idempotent"
+        setback = None
+        while True:
+            reply = self._host.send(request, setback)
+            response = Response(reply, self._read_written if writes and not reply.failure else self._read)
+            setback = options["resend_if"](response) if "resend_if" in options else None
+            if not setback:
+                break
+        if reply.failure and reply.status not in options.get("allow", ()):
+            raise HttpError(reply.failure, response)
+        return response
+
+    def get(self, *path: Segment, **options: Unpack[Options]) -> Response:
+        return self.request("GET", *path, **options)
+
+    def post(self, *path: Segment, **options: Unpack[Options]) -> Response:
+        return self.request("POST", *path, **options)
+
+    def put(self, *path: Segment, **options: Unpack[Options]) -> Response:
+        return self.request("PUT", *path, **options)
+
+    def patch(self, *path: Segment, **options: Unpack[Options]) -> Response:
+        return self.request("PATCH", *path, **options)
+
+    def delete(self, *path: Segment, **options: Unpack[Options]) -> Response:
+        """Unless `allow` is given, 404 and 410 are successes: the object is already gone."""
+        options.setdefault("allow", MISSING_STATUSES)
+        return self.request("DELETE", *path, **options)
+
+    def find(self, kind: type[T], *path: Segment, at: str = "", **options: Unpack[Options]) -> T | Gone:
+        """Gets and parses an object, as `read` needs. Only 404 and 410 give `GONE`."""
+        options["allow"] = MISSING_STATUSES
+        response = self.request("GET", *path, **options)
+        return GONE if response.status in MISSING_STATUSES else response.parse(kind, at=at)
+
+    def pages(
+        self, kind: type[T], *path: Segment, at: str = "", paging: Paging | None = None, **options: Unpack[Options]
+    ) -> Iterator[T]:
+        """The items of the JSON list at `at`, fetched a page at a time as they are needed."""
+        request = http.prepare("GET", path, options)
+        subject = f"an item of {http.subject(request.url)}"
+        for page in self._host.pages(request, pointer(at), paging or Paging()):
+            for item in exact.loads(page):
+                yield self._decode(kind, item, subject)
+
+    def decode(self, kind: type[T], reply: object) -> T:
+        """Reads a part of `Response.json()` as `Response.parse` would."""
+        return self._decode(kind, reply, "the reply")
+
+    def _decode(self, kind: type[T], reply: object, subject: str) -> T:
+        known: Model | None = self._known if self._is_own(kind) else None
+        try:
+            if isinstance(kind, type) and issubclass(kind, Model):
+                check_recognised(reply, kind, needs_key=known is not None)
+            value: T = type_of(kind).load(reply, Source.API)
+        except Misfit as problem:
+            raise problem.about(subject) from None
+        for attribute in attributes(type(known)) if known is not None else ():
+            if attribute.hidden and getattr(value, attribute.member) is None:
+                setattr(value, attribute.member, getattr(known, attribute.member))
+        return value
+
+    def _is_own(self, kind: object) -> bool:
+        return self._known is not None and type(self._known) is kind
+
+    def _read(self, kind: Any, fetch: Callable[[], Any], subject: str) -> Any:
+        return self._decode(kind, fetch(), subject)
+
+    def _read_written(self, kind: Any, fetch: Callable[[], Any], subject: str) -> Any:
+        if not self._unrecorded or not self._is_own(kind):
+            return self._read(kind, fetch, subject)
+        reply = None
+        try:
+            reply = fetch()
+            value = self._decode(kind, reply, subject)
+        except Exception as error:
+            if self._salvage(kind, reply) or not isinstance(error, Error):
+                raise
+            raise Error(f"{error}. The request succeeded, so the object may exist: import or delete it") from None
+        self._record(value)
+        return value
+
+    def _salvage(self, model: type[Model], reply: object) -> bool:
+        """Records what fits of a reply, if with the plan it is enough to find the object again."""
+        state = {}
+        for attribute in attributes(model):
+            with suppress(Misfit):
+                value = attribute.load(reply, Source.API) if isinstance(reply, dict) else None
+                if value not in (None, "") and not attribute.hidden:
+                    state[attribute.name] = value
+        found = all(key.name in state or getattr(self._known, key.member) is not None for key in keys(model))
+        if found:
+            self._record(state)
+        return found

@@ -1,0 +1,165 @@
+"""Requests and responses. The host adds credentials, follows redirects and retries."""
+
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from enum import Enum
+from typing import Any, Final, Literal, Protocol, TypedDict, TypeVar
+from urllib.parse import quote
+
+from . import exact
+from .errors import Error, pointer
+from .host import Reply, Request, Retry, Setback
+
+T = TypeVar("T")
+
+Segment = str | int | float | Decimal | Enum | None
+Fields = Mapping[str, Segment | Sequence[Segment]]
+
+MISSING_STATUSES = (404, 410)
+
+
+class Gone(Enum):
+    """What `read` returns for an object that certainly no longer exists. A forgotten `return` cannot say so."""
+
+    GONE = 0
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+
+GONE: Final = Gone.GONE
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of every request."""
+
+    url: str
+    """What the segments are appended to, sent as written: absolute, or relative to the endpoint."""
+    trailing_slash: bool
+    query: Fields
+    """None is left out, and a list repeats its name."""
+    headers: Mapping[str, str | None]
+    json: object
+    form: Fields
+    body: bytes
+    allow: Sequence[int]
+    """Statuses outside 200 to 299 that are no error."""
+    retry: Retry
+    retry_on: Sequence[int]
+    resend_if: Callable[["Response"], Setback | None]
+    """Finds, inside a response, that the API is busy. The host then pauses and sends the request again."""
+    follow_redirects: bool
+    anonymous: bool
+
+
+def _text(value: Segment) -> str:
+    value = value.value if isinstance(value, Enum) else value
+    if not isinstance(value, (str, int, float, Decimal)):
+        raise TypeError(f"a part of a URL must be text or a number, not {type(value).__name__}")
+    return value if isinstance(value, str) else exact.dumps(value)
+
+
+def _encode(fields: Fields) -> str:
+    return "&".join(
+        f"{quote(name, safe='')}={quote(_text(item), safe='')}"
+        for name, value in fields.items()
+        for item in (value if isinstance(value, Sequence) and not isinstance(value, str) else [value])
+        if item is not None
+    )
+
+
+def _url(segments: Sequence[Segment], options: Options) -> str:
+    path, _, query = options.get("url", "").partition("?")
+    for segment in segments:
+        parent = path.rstrip("/") + "/" if path else ""
+        if segment is None or (text := _text(segment)) in ("", ".", ".."):
+            raise Error(
+                f'the path segment after "{parent or "/"}" is {segment!r}, so the request would reach another '
+                "object; check the name or id that goes there"
+            )
+        path = parent + quote(text, safe="")
+    if options.get("trailing_slash"):
+        path = path.rstrip("/") + "/"
+    if "query" in options:
+        query = "&".join(filter(None, [query, _encode(options["query"])]))
+    return f"{path}?{query}" if query else path
+
+
+def prepare(method: str, segments: Sequence[Segment], options: Options) -> Request:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"a request has no option {min(unknown)!r}; see tfwasm.http.Options")
+    headers: dict[str, str | None] = {"accept": "application/json"}
+    body = options.get("body", b"")
+    if "json" in options:
+        headers["content-type"], body = "application/json", exact.dumps(options["json"], api=True).encode()
+    elif "form" in options:
+        headers["content-type"], body = "application/x-www-form-urlencoded", _encode(options["form"]).encode()
+    headers.update({name.lower(): value for name, value in options.get("headers", {}).items()})
+    return Request(
+        method.upper(),
+        _url(segments, options),
+        [(name, str(value)) for name, value in headers.items() if value is not None],
+        bytes(memoryview(body)),
+        options.get("retry", "standard"),
+        options.get("retry_on", ()),
+        options.get("follow_redirects", True),
+        options.get("anonymous", False),
+    )
+
+
+def subject(url: str) -> str:
+    """Names a reply in a message. The query is left out, since it may hold a secret."""
+    return f"the reply from {url.partition('?')[0]}"
+
+
+class Reader(Protocol):
+    def __call__(self, kind: Any, fetch: Callable[[], Any], subject: str, /) -> Any: ...
+
+
+class Response:
+    """A server's answer."""
+
+    def __init__(self, reply: Reply, reader: Reader) -> None:
+        self.status = reply.status
+        self.url = reply.url
+        self.body = reply.body
+        self.headers = reply.headers
+        self._read = reader
+
+    def header(self, name: str) -> str | None:
+        """The first header of this name, in any letter case."""
+        return next((value for other, value in self.headers if other == name.lower()), None)
+
+    def text(self) -> str:
+        """The body, which must be UTF-8."""
+        try:
+            return self.body.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Error(f"{subject(self.url)} is not UTF-8 text") from None
+
+    def json(self) -> Any:
+        """The body as JSON, with fractions as `Decimal`. An empty or garbled one is an error."""
+        text = self.text()
+        try:
+            return exact.loads(text)
+        except ValueError as cause:
+            problem = f"is not JSON: {cause}" if text.strip() else "is empty, but should be JSON"
+            raise Error(f"{subject(self.url)} {problem}") from None
+
+    def parse(self, kind: type[T], *, at: str = "") -> T:
+        """Reads the JSON body, or its member `at`, as a model or any other type. Unknown members are ignored.
+
+        In a create, the first write that is parsed as the resource made the object, so it is checkpointed.
+        """
+        name = f"`{at}` of {subject(self.url)}" if at else subject(self.url)
+        value: T = self._read(kind, lambda: exact.member(self.json(), exact.steps(pointer(at))), name)
+        return value
+
+
+class HttpError(Error):
+    """A status outside 200 to 299, with the server's own words."""
+
+    def __init__(self, message: str, response: Response) -> None:
+        super().__init__(message)
+        self.response = response
+        self.status = response.status

@@ -1,0 +1,42 @@
+/** The modules that exist only in the build: the imports of `wit/world.wit`, and what `bundle.mjs` provides. */
+
+declare module "tfwasm:plugin/call@1.0.0" {
+  const call: Pick<
+    import("../host.ts").Host,
+    "settings" | "endpoint" | "getPrivate" | "setPrivate" | "checkpoint" | "lock" | "warn" | "conceal"
+  >;
+  export default call;
+}
+
+declare module "tfwasm:plugin/log@1.0.0" {
+  const log: Pick<import("../host.ts").Host, "log">;
+  export default log;
+}
+
+declare module "tfwasm:plugin/wait@1.0.0" {
+  const wait: { backoff(attempt: number): void; sleep(milliseconds: bigint): void };
+  export default wait;
+}
+
+declare module "tfwasm:plugin/http@1.0.0" {
+  type WireRequest = import("../host.ts").WireRequest;
+  const http: {
+    send(request: WireRequest): import("../host.ts").WireResponse;
+    resend(request: WireRequest, setback: string): import("../host.ts").WireResponse;
+    fetchPage(request: WireRequest, items: string, next: object): { items: string; next: WireRequest | null };
+  };
+  export default http;
+}
+
+declare module "wasi:random/random@0.2.12" {
+  const random: { getRandomBytes(length: bigint): Uint8Array };
+  export default random;
+}
+
+declare module "tfwasm:project" {
+  const plugin: import("../plugin.ts").Plugin;
+  export default plugin;
+}
+
+/** For each line of the bundle that is not the SDK's: the columns from which a line of source applies. */
+declare const TFWASM_SOURCE_LINES: Record<number, [column: number, place: string][]>;

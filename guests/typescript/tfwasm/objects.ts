@@ -1,0 +1,99 @@
+/** Objects, between Terraform's form, the API's and the plugin's. */
+
+import { Misfit, token } from "./errors.ts";
+import { isObject, member, steps } from "./exact.ts";
+import { type AnySchema, type Attribute, type Kind, type Source, snakeCase } from "./schema.ts";
+
+/** Names the kind of the value and not the value, which may be a secret. */
+export function misfit(wanted: string, value: unknown): Misfit {
+  if (value == null) return new Misfit("is missing or null");
+  const nouns: Record<string, string> = { string: "a string", boolean: "a bool" };
+  const noun = Array.isArray(value) ? "an array" : isObject(value) ? "an object" : (nouns[typeof value] ?? "a number");
+  return new Misfit(`must be ${wanted}, not ${noun}`);
+}
+
+export function members(value: unknown): Record<string, unknown> {
+  if (isObject(value)) return value;
+  throw misfit("an object", value);
+}
+
+function attribute([key, schema]: [string, AnySchema]): Attribute {
+  const apiPointer = schema.traits.apiPointer ?? token(key);
+  const hidden = Boolean(schema.declared.write_only || schema.declared.unreturned || !apiPointer);
+  return { member: key, name: snakeCase(key), schema, place: steps(apiPointer), apiPointer, hidden };
+}
+
+export function declare({ name, schema: { kind, declared } }: Attribute): object {
+  const required = !declared.optional && !declared.computed;
+  return { name, type: kind.declared, required, one_of: kind.choices, ...declared };
+}
+
+export function readAttribute({ name, schema, place, apiPointer, hidden }: Attribute, parent: unknown, source: Source) {
+  const fromApi = source === "api";
+  if (fromApi && !apiPointer) return null;
+  const value = member(parent, fromApi ? place : [name]);
+  if (value === null) {
+    if ((fromApi ? hidden : schema.declared.computed) || schema.traits.nullable) return null;
+    // Many APIs leave out what is empty.
+    if (schema.kind.empty) return schema.kind.empty();
+    if (source === "state") return null;
+  }
+  return schema.load(value, source, fromApi ? apiPointer : `/${name}`);
+}
+
+function toApi(attributes: readonly Attribute[], value: unknown): object {
+  const body = {};
+  for (const { member: key, schema, place } of attributes) {
+    const part = member(value, [key]);
+    if (part === null || (schema.declared.computed && !schema.declared.optional)) continue;
+    let parent: Record<string, unknown> = body;
+    place.forEach((step, depth) => {
+      parent[step] = depth === place.length - 1 ? schema.write(part, "api") : (member(parent, [step]) ?? {});
+      parent = parent[step] as typeof parent;
+    });
+  }
+  return body;
+}
+
+export function objectKind(fields: Record<string, AnySchema>): Kind {
+  const attributes = Object.entries(fields).map(attribute);
+  return {
+    declared: { object: attributes.map(declare) },
+    attributes,
+    read(value, source) {
+      const parent = members(value);
+      return Object.fromEntries(attributes.map((each) => [each.member, readAttribute(each, parent, source)]));
+    },
+    write(value, target) {
+      if (!isObject(value)) return value;
+      if (target === "api") return toApi(attributes, value);
+      const kept = attributes.filter(({ schema }) => target === "plan" || !schema.declared.write_only);
+      return Object.fromEntries(
+        kept.map((each) => [each.name, each.schema.write(member(value, [each.member]), target)]),
+      );
+    },
+  };
+}
+
+/** The attributes of an object's schema, and none for any other. */
+export function attributesOf({ kind }: AnySchema): readonly Attribute[] {
+  return (!kind.empty && kind.attributes) || [];
+}
+
+export function keysOf(schema: AnySchema): Attribute[] {
+  const marked = attributesOf(schema).filter((each) => each.schema.declared.key);
+  return marked.length > 0 ? marked : attributesOf(schema).filter((each) => each.name === "id");
+}
+
+/** Refuses a reply that would fit only because every attribute may be null. */
+export function checkRecognised(reply: unknown, schema: AnySchema, needsKey: boolean): void {
+  const expected = attributesOf(schema).flatMap(({ place }) => place.slice(0, 1));
+  if (expected.length === 0 || (reply === null && schema.traits.nullable)) return;
+  const parent = members(reply);
+  for (const key of needsKey ? keysOf(schema) : []) {
+    if (!key.hidden && (member(parent, key.place) ?? "") === "") {
+      throw Object.assign(new Misfit("is missing or empty"), { path: key.apiPointer });
+    }
+  }
+  if (!expected.some((name) => Object.hasOwn(parent, name))) throw new Misfit("has none of the expected members");
+}

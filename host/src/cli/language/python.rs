@@ -1,0 +1,59 @@
+//! Python projects, built by componentize-py.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use include_dir::{Dir, include_dir};
+
+use super::{File, Language, build_folder, run_tool};
+
+pub const PYTHON: Language = Language {
+    name: "python",
+    marker: "plugin.py",
+    main_file: "plugin.py",
+    test_command: "python3 -m unittest",
+    source_extensions: &["py"],
+    generated_folders: &["build", "__pycache__", ".venv"],
+    files,
+    compile,
+};
+
+const INSTALL: &str = "with `pip install componentize-py==0.25.1`";
+const PLUGIN_WIT: &str = "tfwasm/component/plugin.wit";
+
+static SDK: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../guests/python/tfwasm");
+
+fn files(name: &str) -> Vec<File> {
+    let code = include_str!("../../../../guests/python/template/plugin.py");
+    let mut files = vec![
+        File::new(PYTHON.main_file, code.replace("\"inventory\"", &format!("\"{name}\""))),
+        File::new("test_plugin.py", include_str!("../../../../guests/python/template/test_plugin.py")),
+        File::new("mypy.ini", include_str!("../../../../guests/python/template/mypy.ini")),
+        File::new(PLUGIN_WIT, tfwasm_model::WIT),
+        File::new("tfwasm/LICENSE", include_str!("../../../../LICENSE-MIT")),
+    ];
+    files.extend(File::all_in(&SDK, Path::new("tfwasm")));
+    files.retain(|file| file.path.extension().is_none_or(|extension| extension != "pyc"));
+    files
+}
+
+fn compile(project: &Path) -> anyhow::Result<PathBuf> {
+    let component = build_folder(project, PLUGIN_WIT)?.join("plugin.wasm");
+    let environment = project.join(".venv");
+    let installed = environment.join(if cfg!(windows) { "Scripts/componentize-py.exe" } else { "bin/componentize-py" });
+    let mut command = Command::new(if installed.is_file() { installed } else { "componentize-py".into() });
+    if environment.is_dir() && env::var_os("VIRTUAL_ENV").is_none() {
+        command.env("VIRTUAL_ENV", environment);
+    }
+    command
+        .current_dir(project)
+        .env("RUST_BACKTRACE", "0")
+        .args(["--quiet", "--wit-path", PLUGIN_WIT, "--wit-path", "tfwasm/component/world.wit"])
+        .args(["--world", "tfwasm:python/python", "componentize", "tfwasm.component.exports", "--output"])
+        .arg(&component);
+    run_tool(&mut command, INSTALL)?;
+    Ok(component)
+}

@@ -1,0 +1,75 @@
+//! The same plugin in Rust, Python and TypeScript, from `tfwasm new` to `tfwasm test`.
+
+use tfwasm_tests::{Api, Core, Launch, Outcome, Workspace, json, tools};
+
+fn in_project(ws: &Workspace, args: &[&str]) -> Outcome {
+    ws.tfwasm_command(args).current_dir(ws.path("depot")).outcome()
+}
+
+/// Builds the project and takes it through its whole life. Returns all that it declares.
+fn build_and_test(ws: &Workspace) -> tfwasm_tests::Value {
+    in_project(ws, &["build"]).succeeds().says("depot.wasm");
+
+    let (api, shelves) = Api::crud("/shelves");
+    ws.write("depot/example/update.tfvars", "slots = 30\n");
+    in_project(ws, &["test", "--var", &format!("endpoint={}", api.url())]).succeeds();
+    assert_eq!(api.writes(), ["POST /shelves", "PUT /shelves/1", "DELETE /shelves/1"]);
+    let requests = api.requests();
+    let bodies: Vec<_> = requests.iter().filter(|request| !request.text().is_empty()).map(|r| r.json()).collect();
+    assert_eq!(bodies, [json!({"room": "attic", "slots": 12}), json!({"room": "attic", "slots": 30})]);
+    assert!(shelves.all().is_empty());
+
+    ws.env("TFWASM_PLUGINS", ws.path("depot/example/plugins")).config("");
+    ws.run(&["providers", "schema", "-json"]).succeeds().json()
+}
+
+fn project(language: &str) -> Workspace {
+    let ws = Workspace::new(Core::Terraform);
+    ws.tfwasm(&["new", "depot", "--lang", language]).succeeds();
+    ws
+}
+
+fn assert_names_the_missing_tool(ws: &Workspace, command: &str) {
+    let mut build = ws.tfwasm_command(&["build"]);
+    build.current_dir(ws.path("depot")).env("PATH", "").outcome().fails().says("is not on PATH").says(command);
+}
+
+fn rust() -> tfwasm_tests::Value {
+    build_and_test(project("rust").rust())
+}
+
+fn python() -> tfwasm_tests::Value {
+    let ws = project("python");
+    assert_names_the_missing_tool(&ws, "pip install componentize-py");
+    ws.program("python3")
+        .args(["-m", "unittest"])
+        .current_dir(ws.path("depot"))
+        .outcome()
+        .succeeds()
+        .says("Ran 1 test");
+    build_and_test(ws.tool(tools::COMPONENTIZE_PY))
+}
+
+fn typescript() -> tfwasm_tests::Value {
+    let ws = project("typescript");
+    assert_names_the_missing_tool(&ws, "npm install");
+    let types = tfwasm_tests::artifacts::tool(tools::NODE_TYPES);
+    let project = ws.tool(tools::TSC).path("depot");
+    ws.program("tsc").arg("--typeRoots").arg(types).current_dir(&project).outcome().succeeds();
+    ws.program("node")
+        .args(["--test", "build/plugin.test.js"])
+        .current_dir(&project)
+        .outcome()
+        .succeeds()
+        .says("pass 1");
+    build_and_test(ws.tool(tools::JCO))
+}
+
+#[test]
+fn a_new_plugin_passes_its_tests_and_has_one_schema_in_every_language() {
+    let [rust, python, typescript] =
+        [rust, python, typescript].map(std::thread::spawn).map(|language| language.join().unwrap());
+    assert!(rust.to_string().contains("wasm_depot_shelf"), "{rust}");
+    assert_eq!(python, rust);
+    assert_eq!(typescript, rust);
+}

@@ -1,0 +1,45 @@
+//! Checking and testing the Python and TypeScript SDKs, which needs no WebAssembly.
+
+use anyhow::Result;
+use std::process::Command;
+use xtask::shell::{CommandExt, remove_dir_if_present};
+use xtask::tools::{BIOME, COMPONENTIZE_PY, MYPY, NODE_TYPES, TSC};
+use xtask::{cargo_target_dir, root};
+
+pub fn lint() -> Result<()> {
+    let (python, bindings) = (root().join("guests/python"), cargo_target_dir().join("python/bindings"));
+    remove_dir_if_present(&bindings)?;
+    COMPONENTIZE_PY
+        .command()?
+        .args(["--quiet", "--wit-path", "../../wit/plugin.wit", "--wit-path", "tfwasm/component/world.wit"])
+        .args(["--world", "tfwasm:python/python", "bindings"])
+        .arg(&bindings)
+        .current_dir(&python)
+        .run()?;
+    MYPY.command()?
+        .args(["--strict", "--follow-imports=silent", "tfwasm", "template", "tests/probe.py"])
+        .env("MYPYPATH", bindings)
+        .env("MYPY_CACHE_DIR", cargo_target_dir().join("python/mypy"))
+        .current_dir(python)
+        .run()?;
+    BIOME.command()?.args(["ci", "--error-on-warnings"]).current_dir(root().join("guests/typescript")).run()?;
+    tsc()?.arg("--noEmit").run()
+}
+
+/// The templates' own tests run in the projects that `tfwasm new` makes of them.
+pub fn test() -> Result<()> {
+    Command::new("python3")
+        .args(["-B", "-m", "unittest", "discover", "--start-directory", "tests"])
+        .current_dir(root().join("guests/python"))
+        .run()?;
+    let compiled = cargo_target_dir().join("typescript");
+    tsc()?.arg("--outDir").arg(&compiled).run()?;
+    std::fs::copy(root().join("guests/typescript/package.json"), compiled.join("package.json"))?;
+    Command::new("node").arg("--test").arg(compiled.join("tests/sdk.test.js")).run()
+}
+
+fn tsc() -> Result<Command> {
+    let mut tsc = TSC.command()?;
+    tsc.arg("--typeRoots").arg(NODE_TYPES.path()?).current_dir(root().join("guests/typescript"));
+    Ok(tsc)
+}
