@@ -23,4 +23,4 @@ class Shelf(Resource):
         cx.delete("shelves", self.id)
 
 
-plugin = Plugin("inventory", version="0.1.0", resources=[Shelf])
+plugin = Plugin("inventory", version="0.1.0", description="Shelves in an inventory service", resources=[Shelf])

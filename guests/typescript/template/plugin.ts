@@ -17,4 +17,9 @@ export const shelf = resource(Shelf, {
   delete: ({ id }, cx) => cx.delete(["shelves", id]),
 });
 
-export default plugin({ name: "inventory", version: "0.1.0", resources: { shelf } });
+export default plugin({
+  name: "inventory",
+  version: "0.1.0",
+  description: "Shelves in an inventory service",
+  resources: { shelf },
+});
