@@ -26,7 +26,6 @@ tools! {
     OPENTOFU = tool("tofu", "1.11.5", Conda("opentofu")).or_on_path("OpenTofu v1.11.");
 
     PEER_EXTERNAL = tool("external", "2.4.0", CondaProvider);
-    PEER_NULL = tool("null", "3.3.0", CondaProvider);
     PEER_OPENSTACK = tool("openstack", "1.31.0", CondaProvider);
     PEER_RESTAPI = tool("restapi", "3.0.0", CondaProvider);
     PEER_TIME = tool("time", "0.14.0", CondaProvider);

@@ -64,7 +64,7 @@ fn assemble(dir: &Path) -> Result<()> {
         fs::create_dir_all(libs.join("self-contained"))?;
         for file in entries(&scratch.join("target").join(target).join("release/deps")) {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with("lib") && !name.starts_with("libempty") {
+            if !name.ends_with(".d") && !name.starts_with("libempty") {
                 fs::copy(&file, libs.join(&*name))?;
             }
         }
