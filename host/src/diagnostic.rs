@@ -6,20 +6,21 @@ use tfwasm_model::Path;
 
 use crate::{secrets, text};
 
-const MAX_DETAIL_BYTES: usize = 16 << 10;
+/// For each paragraph, so that a long message does not push out the remedy after it.
+const MAX_PARAGRAPH_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub is_error: bool,
     summary: String,
-    detail: String,
+    paragraphs: Vec<String>,
     /// The attribute to point at; empty for the whole block.
     pub path: Path,
 }
 
 impl Diagnostic {
     pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Self {
-        Diagnostic { is_error: true, summary: summary.into(), detail: detail.into(), path: Path::default() }
+        Diagnostic { is_error: true, summary: summary.into(), paragraphs: vec![detail.into()], path: Path::default() }
     }
 
     pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {
@@ -32,7 +33,7 @@ impl Diagnostic {
 
     /// Adds a paragraph.
     pub fn and(mut self, paragraph: &str) -> Self {
-        self.detail = format!("{}\n\n{paragraph}", self.detail);
+        self.paragraphs.push(paragraph.to_owned());
         self
     }
 
@@ -42,7 +43,7 @@ impl Diagnostic {
 
     /// Secrets are removed on the way out, when the most of them are known.
     pub fn detail(&self) -> String {
-        text::printable(&text::shortened(secrets::redact(&self.detail), MAX_DETAIL_BYTES))
+        self.paragraphs.iter().map(|text| secrets::excerpt(text, MAX_PARAGRAPH_BYTES)).collect::<Vec<_>>().join("\n\n")
     }
 }
 

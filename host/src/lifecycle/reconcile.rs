@@ -3,7 +3,7 @@
 use tfwasm_model::{Attribute, Path, Step, Type, Value};
 
 use super::compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt};
-use crate::{secrets, text};
+use crate::secrets;
 
 const MAX_MISMATCHES: usize = 10;
 const MAX_SHOWN_BYTES: usize = 300;
@@ -208,7 +208,7 @@ impl<'a> Reconciler<'a> {
         let hidden = self.in_sensitive || attribute.ty.any_attribute(&|a| a.sensitive);
         let show = |value: &Value| match hidden {
             true => "(sensitive value)".to_owned(),
-            false => text::shortened(secrets::redact(&value.to_json(&attribute.ty)), MAX_SHOWN_BYTES),
+            false => secrets::excerpt(&value.to_json(&attribute.ty), MAX_SHOWN_BYTES),
         };
         self.mismatches.push(Mismatch { path: Path::default(), planned: show(expected), returned: show(actual) });
     }

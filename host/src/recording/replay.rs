@@ -131,7 +131,7 @@ impl Player {
             .filter_map(|header| header.split_once(": "))
             .map(|(name, value)| (name.into(), value.into()));
         let body = recorded.received.as_ref().map(Body::bytes).unwrap_or_default();
-        let failure = tfwasm_model::http::failure(asked.method, &url, status, &body, secrets::redact);
+        let failure = tfwasm_model::http::failure(asked.method, &url, status, &body, secrets::redact_for_guest);
         Ok(Response { status, url, headers: headers.collect(), body, failure })
     }
 }
