@@ -56,6 +56,8 @@ pub struct Notes {
     pub refused: Needs,
     /// The last request that changed something, or may have.
     pub landed: Option<String>,
+    /// The status of the last response.
+    pub status: Option<u16>,
     pub needed_unknown_settings: bool,
 }
 

@@ -4,7 +4,16 @@ use std::{io, path::Path};
 
 /// Reads a text file, without the byte-order mark that Windows editors add.
 pub fn read(path: &Path) -> io::Result<String> {
-    Ok(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}').to_owned())
+    read_at_most(path, u64::MAX)
+}
+
+/// Like [`read`], for a file that must be shorter than `limit` bytes.
+pub fn read_at_most(path: &Path, limit: u64) -> io::Result<String> {
+    let text = io::read_to_string(io::Read::take(std::fs::File::open(path)?, limit))?;
+    if text.len() as u64 == limit {
+        return Err(io::Error::other(format!("it passes the limit of {} KiB", limit >> 10)));
+    }
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// Cuts text to about `limit` bytes.

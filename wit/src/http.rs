@@ -102,7 +102,7 @@ pub fn read_page(
     next: &NextPage,
     earlier: usize,
 ) -> Result<Page, String> {
-    let mut json: Json = serde_json::from_slice(body).map_err(|cause| format!("the page is not JSON: {cause}"))?;
+    let mut json: Json = crate::parse_json(body).map_err(|cause| format!("the page {cause}"))?;
     let items = match json.pointer_mut(items).map(Json::take) {
         Some(Json::Array(items)) => items,
         Some(Json::Null) => Vec::new(),

@@ -1,6 +1,7 @@
 //! The credentials that the host holds, and which of them go to which origin.
 
 use std::{
+    fmt::Display,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -23,6 +24,8 @@ use crate::{
     secrets, text,
 };
 
+const MAX_TOKEN_FILE_BYTES: u64 = 64 << 10;
+
 /// Runs a plugin's login step.
 #[async_trait::async_trait]
 pub trait Login: Send + Sync {
@@ -37,8 +40,8 @@ pub struct Session {
 
 impl Session {
     pub fn new(headers: &[(String, String)], data: String) -> Result<Session, String> {
-        let headers =
-            headers.iter().take(100).map(|(name, value)| secret_header(name, value)).collect::<Result<_, _>>()?;
+        request::check_size(headers).map_err(|cause| format!("in the plugin's session, {cause}"))?;
+        let headers = headers.iter().map(|(name, value)| secret_header(name, value)).collect::<Result<_, _>>()?;
         Ok(Session { headers, data })
     }
 }
@@ -86,11 +89,12 @@ impl Credentials {
         let token_header = style.header.unwrap_or_else(|| "Authorization".into());
         let in_authorization = token_header.eq_ignore_ascii_case("authorization");
         let source = match (auth.token_file, auth.oauth2) {
-            (Some(file), _) => Some(TokenSource::File(file.into())),
+            (Some(file), _) => Some(TokenSource::File(file)),
             (_, Some(oauth2)) => Some(TokenSource::OAuth2(Box::new(OAuth2Client::new(oauth2)?))),
             _ => None,
         };
-        if auth.username.is_some() && in_authorization && (auth.token.is_some() || source.is_some()) {
+        let is_oauth2 = matches!(source, Some(TokenSource::OAuth2(_)));
+        if auth.username.is_some() && (is_oauth2 || (in_authorization && (auth.token.is_some() || source.is_some()))) {
             return Err("a token and a username would both go in the Authorization header; keep one of them".into());
         }
         let mut credentials = Credentials {
@@ -124,9 +128,15 @@ impl Credentials {
     }
 
     fn read_token(&self, path: &Path) -> Result<HeaderMap, String> {
-        self.carrying(
-            &text::read(path).map_err(|cause| format!("the token_file {} cannot be read: {cause}", path.display()))?,
-        )
+        const REMEDY: &str = "It must hold the token alone, as UTF-8 text";
+        let unusable =
+            |cause: &dyn Display| format!("the token_file {} cannot be used: {cause}. {REMEDY}", path.display());
+        let token = text::read_at_most(path, MAX_TOKEN_FILE_BYTES).map_err(|cause| unusable(&cause))?;
+        match token.trim().lines().count() {
+            0 => Err(unusable(&"it is empty")),
+            1 => self.carrying(&token).map_err(|cause| unusable(&cause)),
+            _ => Err(unusable(&"it has more than one line")),
+        }
     }
 
     async fn session(&self, caller: Caller<'_>) -> Result<Option<Arc<Session>>, String> {

@@ -24,7 +24,7 @@ use crate::{
     operation::Operation,
     recording::{self, Asked},
     runtime::wit::http::{Page, Request, Response, Setback},
-    sandbox::{Origins, block, origin_of},
+    sandbox::{Needs, Origins, block, origin_of},
 };
 
 const MAX_REDIRECTS: usize = 10;
@@ -223,15 +223,32 @@ impl Gateway {
         let mut retries = retry::Retries::new(self.max_retries, request);
         let mut renewed = false;
         loop {
-            talk.presented = self.credentials.present(self, caller, request).await?;
-            let outcome = self.follow(caller.operation, request, &talk.presented).await;
+            let outcome = match self.credentials.present(self, caller, request).await {
+                Ok(presented) => {
+                    talk.presented = presented;
+                    self.attempt(caller.operation, request, &talk.presented).await
+                }
+                Err(cause) => Err(Fault::Refused(cause)),
+            };
             let turned_down = outcome.as_ref().is_ok_and(|reply| reply.status == 401);
-            if turned_down && !renewed && self.credentials.discard(&talk.presented) && request.may_repeat() {
-                renewed = true;
-            } else if !retries.pause(caller.operation, &outcome).await {
-                return request.conclude(caller.operation, outcome, retries.made());
+            // Credentials can expire again while retries go on, so only two 401s in a row are final.
+            renewed = turned_down && !renewed && self.credentials.discard(&talk.presented) && request.may_repeat();
+            if !renewed && !retries.pause(caller.operation, &outcome).await {
+                return request.conclude(caller.operation, outcome, &retries);
             }
         }
+    }
+
+    /// Sends a request once. A write counts as landed until it is known not to have, since the call
+    /// may be stopped at any moment.
+    async fn attempt(&self, operation: &Operation, request: &Outgoing, presented: &Presented) -> Result<Reply, Fault> {
+        let earlier = request.is_write().then(|| operation.notes().landed.replace(request.to_string()));
+        let outcome = self.follow(operation, request, presented).await;
+        let landed = request.is_in_doubt(&outcome) || outcome.as_ref().is_ok_and(|reply| reply.status < 300);
+        if let Some(earlier) = earlier.filter(|_| !landed) {
+            operation.notes().landed = earlier;
+        }
+        outcome
     }
 
     fn admit(&self, operation: &Operation, request: &Outgoing, url: &Url) -> Result<crate::sandbox::Reach, String> {
@@ -240,12 +257,12 @@ impl Gateway {
             let how = if *url == request.url { "was not sent" } else { "was redirected, and not followed" };
             let refusal = format!("{request} {how}: the plugin has no grant for {origin}");
             operation.log(Level::Warn, || refusal.clone());
-            operation.notes().refused.allow_hosts.insert(origin);
+            Needs::note(&mut operation.notes().refused.allow_hosts, origin);
             refusal
         })
     }
 
-    /// One attempt: the request and its redirects, each hop checked like the first.
+    /// The request and its redirects, each hop checked like the first.
     async fn follow(&self, operation: &Operation, request: &Outgoing, presented: &Presented) -> Result<Reply, Fault> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {

@@ -45,7 +45,7 @@ impl OAuth2Client {
         if let Some(failure) = response.failure {
             return Err(format!("no OAuth2 token was issued: {failure}"));
         }
-        let granted: serde_json::Value = serde_json::from_slice(&response.body).unwrap_or_default();
+        let granted: serde_json::Value = tfwasm_model::parse_json(&response.body).unwrap_or_default();
         let token = granted["access_token"]
             .as_str()
             .ok_or_else(|| format!("the reply from {} has no access_token", self.url))?;
@@ -59,15 +59,11 @@ impl OAuth2Client {
     async fn ask(&self, gateway: &Gateway, operation: &Operation, in_header: bool) -> Result<Response, String> {
         let request = Outgoing::new(self.url.clone(), self.request(in_header))?;
         let mut retries = Retries::new(gateway.max_retries, &request);
-        // Getting a token changes nothing that the user must hear of.
-        let landed = operation.notes().landed.take();
         loop {
             let (url, headers) = (self.url.clone(), request.headers.clone());
             let outcome = gateway.transport.exchange(operation, &request, url, headers, Reach::Named, true).await;
             if !retries.pause(operation, &outcome).await {
-                let response = request.conclude(operation, outcome, retries.made());
-                operation.notes().landed = landed;
-                return response;
+                return request.conclude(operation, outcome, &retries);
             }
         }
     }

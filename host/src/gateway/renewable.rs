@@ -10,9 +10,20 @@ use tokio::time::Instant;
 
 use crate::{locked, operation::Operation, sandbox::Needs};
 
+/// How long credentials that were rejected are not offered again. Hundreds of calls that each tried
+/// a wrong password would lock the account.
+const REJECTION_LASTS: Duration = Duration::from_secs(60);
+
+/// A failed fetch, which also answers those who asked before `until`.
+struct Failure {
+    until: Instant,
+    message: String,
+    refused: Needs,
+}
+
 pub struct Renewable<T> {
-    /// Held while fetching. It keeps the last failure, for those who were waiting on that attempt.
-    fetching: tokio::sync::Mutex<Option<(Instant, String, Needs)>>,
+    /// Held while fetching.
+    fetching: tokio::sync::Mutex<Option<Failure>>,
     current: Mutex<Option<(Arc<T>, Option<SystemTime>)>>,
 }
 
@@ -42,13 +53,18 @@ impl<T> Renewable<T> {
         if let Some(value) = self.fresh() {
             return Ok(value);
         }
-        // Ten calls must not try a wrong password ten times and lock the account.
-        if let Some((_, failure, refused)) = failed.as_ref().filter(|(when, ..)| *when >= asked) {
-            operation.notes().refused.add(refused);
-            return Err(failure.clone());
+        if let Some(failure) = failed.as_ref().filter(|failure| asked <= failure.until) {
+            operation.notes().refused.add(&failure.refused);
+            return Err(failure.message.clone());
         }
-        let (value, lifetime) = operation.interruptible(Box::pin(fetch())).await?.inspect_err(|failure| {
-            *failed = Some((Instant::now(), failure.clone(), operation.notes().refused.clone()));
+        operation.notes().status = None;
+        let (value, lifetime) = operation.interruptible(Box::pin(fetch())).await?.inspect_err(|message| {
+            let notes = operation.notes();
+            let lasts = if matches!(notes.status, Some(400 | 401 | 403)) { REJECTION_LASTS } else { Duration::ZERO };
+            let failure =
+                Failure { until: Instant::now() + lasts, message: message.clone(), refused: notes.refused.clone() };
+            // One call's timeout is no reason for the others to give up.
+            *failed = operation.check().is_ok().then_some(failure);
         })?;
         let early = |lifetime: Duration| lifetime - (lifetime / 4).min(Duration::from_secs(60));
         let value = Arc::new(value);

@@ -4,10 +4,10 @@ use std::fmt;
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
-use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{
+    retry::Retries,
     transport::{Fault, Reply},
     web_url,
 };
@@ -32,7 +32,11 @@ const HOST_HEADERS: &[&str] = &[
     "upgrade",
 ];
 
-const MAX_HEAD_BYTES: usize = 256 << 10;
+const MAX_URL_BYTES: usize = 60 << 10;
+const MAX_HEADER_BYTES: usize = 256 << 10;
+
+/// How much of a failing response is searched for the server's message.
+const MAX_EXPLAINED_BYTES: usize = 1 << 20;
 
 const UNCERTAIN: &str = "The server may have carried out this request, so the object may exist or have changed.";
 
@@ -58,27 +62,25 @@ pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Stri
     Ok((parsed, value))
 }
 
-/// A URL for a message. Clients escape secrets in many ways, so they are looked for unescaped too.
-pub fn shown(url: &Url) -> String {
-    let unescaped = percent_decode_str(url.as_str()).decode_utf8_lossy();
-    let redacted = secrets::redact(&unescaped);
-    secrets::redact(if redacted == unescaped { url.as_str() } else { &redacted })
+pub fn check_size(headers: &[(String, String)]) -> Result<(), String> {
+    let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len() + 32).sum();
+    if bytes > MAX_HEADER_BYTES { Err("the headers pass the limit of 256 KiB".into()) } else { Ok(()) }
 }
 
 impl Outgoing {
     pub fn new(mut url: Url, request: Request) -> Result<Self, String> {
         let method = Method::try_from(&*request.method.to_uppercase()).ok();
-        // TRACE would echo credentials to the guest, and CONNECT would open a tunnel.
-        let method = method.filter(|method| method != Method::TRACE && method != Method::CONNECT);
+        // The first two would echo credentials to the guest, and the last would open a tunnel.
+        let method = method.filter(|method| !["TRACE", "TRACK", "CONNECT"].contains(&method.as_str()));
         let method = method.ok_or_else(|| format!("the method {:?} is not allowed", request.method))?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err("a URL cannot hold a user name or password; send a header".into());
         }
         url.set_fragment(None);
-        let head_bytes = request.headers.iter().map(|(name, value)| name.len() + value.len() + 32).sum::<usize>();
-        if head_bytes + url.as_str().len() > MAX_HEAD_BYTES {
-            return Err("the request's URL and headers pass the limit of 256 KiB".into());
+        if url.as_str().len() > MAX_URL_BYTES {
+            return Err("the request's URL passes the limit of 60 KiB".into());
         }
+        check_size(&request.headers)?;
         Ok(Outgoing {
             method,
             url,
@@ -115,42 +117,42 @@ impl Outgoing {
         (follows && self.follow_redirects).then_some(target)
     }
 
+    /// Whether a write may have been carried out without the reply saying so.
+    pub fn is_in_doubt(&self, outcome: &Result<Reply, Fault>) -> bool {
+        self.is_write()
+            && match outcome {
+                Ok(reply) => reply.status >= 500 || matches!(reply.status, 302 | 303),
+                Err(fault) => fault.may_have_landed(),
+            }
+    }
+
     /// Turns the last attempt into what the guest gets.
     pub fn conclude(
         &self,
         operation: &Operation,
         outcome: Result<Reply, Fault>,
-        retries: u32,
+        retries: &Retries<'_>,
     ) -> Result<Response, String> {
-        let uncertain = self.is_write()
-            && match &outcome {
-                Ok(reply) => reply.status >= 500 || matches!(reply.status, 302 | 303),
-                Err(fault) => fault.may_have_landed(),
-            };
-        if uncertain || (self.is_write() && outcome.as_ref().is_ok_and(|reply| reply.status < 300)) {
-            operation.notes().landed = Some(self.to_string());
-        }
+        operation.notes().status = outcome.as_ref().ok().map(|reply| reply.status);
         let explained = |mut message: String| {
-            if retries > 0 {
-                message += &format!(" (after {retries} {})", if retries == 1 { "retry" } else { "retries" });
+            match retries.made() {
+                0 => {}
+                1 => message += " (after 1 retry)",
+                made => message += &format!(" (after {made} retries)"),
             }
-            if uncertain && self.retry != Retry::Idempotent { format!("{message}\n{UNCERTAIN}") } else { message }
+            let warns = retries.left_doubt() && operation.mutating && self.retry != Retry::Idempotent;
+            if warns { format!("{message}\n{UNCERTAIN}") } else { message }
         };
         let reply = outcome.map_err(|fault| match fault {
-            Fault::Refused(refusal) => refusal,
+            Fault::Refused(refusal) => explained(refusal),
             other => explained(format!("{self} failed: {other}")),
         })?;
-        let failure = (reply.status >= 300).then(|| {
-            let said = tfwasm_model::http::failure(
-                self.method.as_str(),
-                &shown(&reply.url),
-                reply.status,
-                &reply.body,
-                secrets::redact,
-            );
-            let redirect = reply.header("location").filter(|_| reply.status < 400);
-            let redirect = redirect.map(|target| format!(" (the redirect to {target} was not followed)"));
-            explained(said.unwrap_or_default() + &redirect.unwrap_or_default())
+        let (url, words) = (reply.url.as_str(), &reply.body[..reply.body.len().min(MAX_EXPLAINED_BYTES)]);
+        let said =
+            tfwasm_model::http::failure(self.method.as_str(), url, reply.status, words, secrets::redact_for_guest);
+        let failure = said.map(|said| match reply.header("location").filter(|_| reply.status < 400) {
+            Some(target) => explained(format!("{said} (the redirect to {target} was not followed)")),
+            None => explained(said),
         });
         let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
         let headers = reply.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect();

@@ -1,15 +1,19 @@
 //! TLS for outbound requests.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, Ordering},
+};
 
 use rustls::{
     ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
-        WebPkiServerVerifier,
+        ResolvesClientCert, WebPkiServerVerifier,
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     },
     crypto::{self, CryptoProvider},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
+    sign::CertifiedKey,
 };
 
 /// The cryptography for all TLS. rustls prefers aws-lc for its post-quantum key exchange, but that
@@ -30,8 +34,12 @@ pub fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, String> {
     found.ok_or_else(|| "no PEM certificate was found; give the certificate's text, as with file(\"ca.pem\")".into())
 }
 
-/// `identity` is a client certificate and its key.
-pub fn config(ca_cert: Option<&str>, identity: Option<(&str, &str)>) -> Result<ClientConfig, String> {
+/// `identity` is a client certificate and its key. `asked` is set when a server asks for one.
+pub fn config(
+    ca_cert: Option<&str>,
+    identity: Option<(&str, &str)>,
+    asked: Arc<AtomicBool>,
+) -> Result<ClientConfig, String> {
     let provider = Arc::new(crypto_provider());
     let verifier = Verifier::new(ca_cert, provider.clone()).map_err(|cause| format!("ca_cert: {cause}"))?;
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
@@ -50,8 +58,44 @@ pub fn config(ca_cert: Option<&str>, identity: Option<(&str, &str)>) -> Result<C
                 .map_err(|cause| format!("client_cert and client_key cannot be used: {cause}"))?
         }
     };
+    config.client_auth_cert_resolver = Arc::new(Identity { certificates: config.client_auth_cert_resolver, asked });
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
+}
+
+/// Notes that a server asked for a certificate. One that then turns the client away often seems just to hang up.
+#[derive(Debug)]
+struct Identity {
+    certificates: Arc<dyn ResolvesClientCert>,
+    asked: Arc<AtomicBool>,
+}
+
+impl ResolvesClientCert for Identity {
+    fn resolve(&self, issuers: &[&[u8]], schemes: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+        self.asked.store(true, Ordering::Relaxed);
+        self.certificates.resolve(issuers, schemes)
+    }
+
+    fn has_certs(&self) -> bool {
+        self.certificates.has_certs()
+    }
+}
+
+/// Whether an error says that the server turned down the client's certificate. Under TLS 1.3 that comes
+/// after the handshake seemed to end, and HTTP/2 keeps only its text.
+pub fn rejects_client(error: &str) -> bool {
+    use rustls::AlertDescription as Alert;
+    let alerts = [
+        Alert::CertificateRequired,
+        Alert::BadCertificate,
+        Alert::UnknownCA,
+        Alert::CertificateExpired,
+        Alert::CertificateRevoked,
+        Alert::CertificateUnknown,
+        Alert::UnsupportedCertificate,
+        Alert::DecryptError,
+    ];
+    alerts.into_iter().any(|alert| error.contains(&Error::AlertReceived(alert).to_string()))
 }
 
 /// Trusts the user's authorities, then the system's. Loading those takes longer than most plans
@@ -84,14 +128,15 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         static SYSTEM: OnceLock<Result<rustls_platform_verifier::Verifier, Error>> = OnceLock::new();
-        use rustls::CertificateError::{Other, UnknownIssuer};
+        use rustls::CertificateError::{BadSignature, Other, UnknownIssuer};
         match self.own.as_ref().map(|own| own.verify_server_cert(leaf, chain, name, ocsp, now)) {
             // `openssl req -x509` marks a self-signed certificate as an authority, which webpki refuses as
             // a leaf once it has checked the dates. The user trusts these very bytes.
             Some(Err(Error::InvalidCertificate(Other(_)))) if self.listed.contains(leaf) => {
                 rustls::client::verify_server_name(&leaf.try_into()?, name).map(|()| ServerCertVerified::assertion())
             }
-            None | Some(Err(Error::InvalidCertificate(UnknownIssuer))) => {
+            // A signature is bad also when an authority of the system's has the name of one of the user's.
+            None | Some(Err(Error::InvalidCertificate(UnknownIssuer | BadSignature))) => {
                 let system = SYSTEM.get_or_init(|| rustls_platform_verifier::Verifier::new(self.provider.clone()));
                 system.as_ref().map_err(Error::clone)?.verify_server_cert(leaf, chain, name, ocsp, now)
             }

@@ -4,22 +4,21 @@ use std::{
     collections::HashMap,
     error::Error,
     fmt, io,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
 use http::HeaderMap;
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Client, dns};
+use rustls::CertificateError::{BadSignature, Other, UnknownIssuer};
 use tfwasm_model::Manifest;
 use url::Url;
 
-use super::{
-    Setup,
-    request::{Outgoing, shown},
-    throttle::Throttle,
-    tls,
-};
+use super::{Setup, request::Outgoing, throttle::Throttle, tls};
 use crate::{
     locked,
     log::Level,
@@ -40,7 +39,7 @@ pub struct Reply {
 
 impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
+        str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
 }
 
@@ -86,6 +85,7 @@ struct Route {
 pub struct Transport {
     anonymous_tls: rustls::ClientConfig,
     identified_tls: Option<rustls::ClientConfig>,
+    asked_for_certificate: Arc<AtomicBool>,
     proxy: Option<Url>,
     proxy_variables: Matcher,
     user_agent: String,
@@ -100,11 +100,12 @@ impl Transport {
         proxy.iter().filter_map(Url::password).for_each(secrets::conceal);
         let identity = setup.auth.client_cert.as_deref().zip(setup.auth.client_key.as_deref());
         let timeout = http.timeout.as_deref().map_or(Ok(DEFAULT_TIMEOUT), block::duration)?;
+        let asked_for_certificate = Arc::<AtomicBool>::default();
+        let tls = |identity| tls::config(http.ca_cert.as_deref(), identity, asked_for_certificate.clone());
         Ok(Transport {
-            anonymous_tls: tls::config(http.ca_cert.as_deref(), None)?,
-            identified_tls: identity
-                .map(|identity| tls::config(http.ca_cert.as_deref(), Some(identity)))
-                .transpose()?,
+            anonymous_tls: tls(None)?,
+            identified_tls: identity.map(|identity| tls(Some(identity))).transpose()?,
+            asked_for_certificate,
             proxy,
             proxy_variables: Matcher::from_env(),
             user_agent: format!("tfwasm/{} {}", env!("CARGO_PKG_VERSION"), manifest.name),
@@ -148,7 +149,16 @@ impl Transport {
             true => operation.see_through(receiving).await,
             false => operation.interruptible(receiving).await,
         };
-        let outcome = outcome.unwrap_or_else(|reason| Err(Fault::Hopeless(reason)));
+        let mut outcome = outcome.unwrap_or_else(|reason| Err(Fault::Hopeless(reason)));
+        if let Err(Fault::Unreachable(text) | Fault::Hopeless(text) | Fault::Broken(text)) = &mut outcome {
+            if proxied {
+                *text += " (through the proxy)";
+            }
+            if self.asked_for_certificate.load(Ordering::Relaxed) && throttle.served() == 0 {
+                *text +=
+                    ". The server asked for a client certificate; check client_cert and client_key in the auth block";
+            }
+        }
         if outcome.as_ref().is_ok_and(|reply| reply.status != 429) {
             throttle.count_served();
         }
@@ -156,7 +166,7 @@ impl Transport {
             let result = outcome
                 .as_ref()
                 .map_or_else(Fault::to_string, |reply| format!("{}, {} bytes", reply.status, reply.body.len()));
-            format!("{} {}: {result}, {} ms", request.method, shown(&url), started.elapsed().as_millis())
+            format!("{} {url}: {result}, {} ms", request.method, started.elapsed().as_millis())
         });
         outcome
     }
@@ -181,12 +191,10 @@ impl Transport {
         let text = error.source().map_or_else(|| error.to_string(), causes);
         let tls = chain(error).find_map(|cause| cause.downcast_ref::<rustls::Error>());
         match tls {
-            Some(rustls::Error::InvalidCertificate(_)) => Fault::Hopeless(format!(
-                "{text}. If the server has a private authority, give it as ca_cert in the http block"
-            )),
-            Some(rustls::Error::AlertReceived(rustls::AlertDescription::CertificateRequired)) => Fault::Hopeless(
-                "the server requires a client certificate; set client_cert and client_key in the auth block".into(),
+            Some(rustls::Error::InvalidCertificate(UnknownIssuer | BadSignature | Other(_))) => Fault::Hopeless(
+                format!("{text}. If the server has a private authority, give it as ca_cert in the http block"),
             ),
+            _ if error.is_builder() || tls::rejects_client(&text) => Fault::Hopeless(text),
             _ if error.is_connect() && (tls.is_some() || chain(error).any(|cause| cause.is::<Barred>())) => {
                 Fault::Hopeless(text)
             }

@@ -21,13 +21,14 @@ use crate::{
     gateway::{Caller, Conversation, Gateway, Login, Session},
     log::Level,
     operation::Operation,
-    sandbox::Access,
+    sandbox::{Access, Needs},
     secrets,
 };
 
 const MAX_PRIVATE_BYTES: usize = 1 << 20;
 const MAX_CONCEALED_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_PATH_BYTES: usize = 4 << 10;
 const MAX_WARNINGS: usize = 50;
 const MAX_LOCKS: usize = 100;
 
@@ -76,6 +77,7 @@ impl Login for LoginStep {
         let running = tokio::spawn(async move { (guest.log_in().await, guest) });
         let (outcome, guest) = running.await.map_err(|cause| cause.to_string())?;
         waiting.notes().refused.add(&guest.operation.notes().refused);
+        waiting.notes().status = guest.operation.notes().status;
         let granted = outcome.map_err(|error| format!("login failed: {}", error.message))?;
         let session = Session::new(&granted.headers, granted.data)?;
         let lifetime = match granted.expires {
@@ -174,12 +176,11 @@ impl call::Host for State {
     }
 
     async fn resolve_file(&mut self, file: String, write: bool) -> Result<Result<String, Error>> {
+        ensure!(file.len() <= MAX_PATH_BYTES, "a file's path passes the limit of 4 KiB");
         let resolved = self.access().and_then(|access| {
             access.folders.resolve(&file, write).map_err(|folder| {
                 let refused = &mut self.operation.notes().refused;
-                // The root module itself can never be granted.
-                let folder = if folder.is_empty() { "…".to_owned() } else { folder };
-                if write { &mut refused.write_dirs } else { &mut refused.read_dirs }.replace(folder);
+                Needs::note(if write { &mut refused.write_dirs } else { &mut refused.read_dirs }, folder);
                 let verb = if write { "write" } else { "read" };
                 format!("{file} is not in a folder that the plugin may {verb}. It needs a granted folder other than the root module's own")
             })

@@ -12,7 +12,7 @@ use url::Url;
 use super::{
     Folders, Limits, Needs, OriginPattern, Origins, Policy, Reach, Surroundings,
     block::{self, Auth, Http, Sandbox},
-    variables,
+    folders, variables,
 };
 use crate::{
     gateway::{Gateway, Setup, web_url},
@@ -58,8 +58,10 @@ impl Access {
         let endpoint = chosen.or(declared.default.as_deref()).map(|url| endpoint_url(manifest, url)).transpose()?;
         origins.0.extend(endpoint.as_ref().filter(|_| chosen.is_some()).and_then(OriginPattern::of));
 
-        let (auth, credential_variables) =
+        let (mut auth, credential_variables) =
             written_auth.map_or_else(|| auth_from_variables(&prefix, around), |auth| (auth, Vec::new()));
+        // The file that is read must be the one that a policy judged, whatever `..` after a link would mean.
+        auth.token_file = auth.token_file.map(|file| folders::absolute(&around.root, &file));
         let mut credential_origins = Origins::parse(listed(&auth.hosts))?;
         // Within a wildcard, the plugin could suggest a host of its author's.
         let named_endpoint = endpoint.as_ref().filter(|url| origins.reach(url) == Some(Reach::Named));
@@ -134,6 +136,11 @@ impl Access {
         let is_open = |pattern: &String| pattern.parse().is_ok_and(|pattern| self.gateway.origins().covers(&pattern));
         needs.allow_hosts.extend(wanted.allow_hosts.into_iter().filter(|pattern| !is_open(pattern)));
 
+        for dirs in [&mut needs.read_dirs, &mut needs.write_dirs] {
+            let grantable = |dir: &String| folders::refusal(dir, around).map_or(dir.clone(), |_| "…".into());
+            *dirs = dirs.iter().map(grantable).collect();
+        }
+
         // A list replaces the one that is there, so it must hold the earlier entries too.
         let sandbox = &self.sandbox;
         for (needed, present) in [
@@ -192,7 +199,7 @@ fn check_setup(
     setup.origins.0.iter().chain(&token_origin).try_for_each(|origin| policy.check_origin(origin))?;
     credential_variables.iter().try_for_each(|name| policy.check_credential(name, &setup.credential_origins))?;
     if let Some(file) = &setup.auth.token_file {
-        policy.check_token_file(&around.root, file.as_ref(), &setup.credential_origins)?;
+        policy.check_token_file(&around.root, file, &setup.credential_origins)?;
     }
     if let Some(proxy) = setup.proxy()? {
         policy.check_proxy(&proxy)?;

@@ -6,6 +6,9 @@ use tfwasm_model::Manifest;
 
 use crate::text::hcl_string;
 
+const MAX_NOTED: usize = 20;
+const MAX_NOTED_BYTES: usize = 500;
+
 /// What a plugin lacks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Needs {
@@ -20,6 +23,13 @@ pub struct Needs {
 impl Needs {
     pub fn is_empty(&self) -> bool {
         *self == Needs::default()
+    }
+
+    /// Adds to one of the lists, which a guest must not be able to grow without end.
+    pub fn note(list: &mut BTreeSet<String>, refused: String) {
+        if list.len() < MAX_NOTED && refused.len() <= MAX_NOTED_BYTES {
+            list.insert(refused);
+        }
     }
 
     /// All that a manifest asks to reach.

@@ -1,6 +1,6 @@
 //! A plugin's block in the provider configuration: its own settings, then what the host owns.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use serde::Deserialize;
 use tfwasm_model::{Attribute, Bounds, Manifest, Type};
@@ -83,7 +83,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 #[derive(Default, Deserialize)]
 pub struct Auth {
     pub token: Option<String>,
-    pub token_file: Option<String>,
+    pub token_file: Option<PathBuf>,
     pub username: Option<String>,
     pub password: Option<String>,
     pub headers: Option<BTreeMap<String, String>>,

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Surroundings;
+use crate::text::hcl_string;
 
 #[derive(Default)]
 pub struct Folders {
@@ -11,15 +12,13 @@ pub struct Folders {
 }
 
 pub struct Folder {
-    /// As the user wrote it, made absolute.
-    written: PathBuf,
     /// With links resolved.
     pub real: PathBuf,
     pub writable: bool,
 }
 
-/// Resolves `.` and `..` by name alone.
-fn absolute(root: &Path, path: &Path) -> PathBuf {
+/// Resolves `.` and `..` by name alone, as Terraform does.
+pub(super) fn absolute(root: &Path, path: &Path) -> PathBuf {
     let mut clean = PathBuf::new();
     for part in root.join(path).components() {
         match part {
@@ -44,21 +43,19 @@ pub(super) fn real(root: &Path, path: &Path) -> PathBuf {
 
 impl Folders {
     pub fn new(read_dirs: &[String], write_dirs: &[String], around: &Surroundings) -> Result<Self, String> {
-        let listed = write_dirs.iter().map(|dir| (dir, true)).chain(read_dirs.iter().map(|dir| (dir, false)));
-        let grant = |(dir, writable): (&String, bool)| {
-            let folder = Folder {
-                written: absolute(&around.root, dir.as_ref()),
-                real: real(&around.root, dir.as_ref()),
-                writable,
-            };
-            match danger(&folder.real, around) {
-                Some(danger) => {
-                    Err(format!("the folder {dir:?} cannot be granted: it {danger}. Grant a folder of its own"))
-                }
-                None => Ok(folder),
-            }
+        let grant = |dir: &String| match refusal(dir, around) {
+            Some(reason) => Err(format!("the folder {dir:?} cannot be granted: {reason}")),
+            None => Ok(real(&around.root, dir.as_ref())),
         };
-        Ok(Folders { root: around.root.clone(), granted: listed.map(grant).collect::<Result<_, _>>()? })
+        let writable = write_dirs.iter().map(grant).collect::<Result<Vec<_>, _>>()?;
+        let mut readable = read_dirs.iter().map(grant).collect::<Result<Vec<_>, _>>()?;
+        // A guest opens a file through the innermost folder, which must not take away from an outer one.
+        readable.retain(|inner| !writable.iter().any(|outer| inner.starts_with(outer)));
+        let folders = |paths: Vec<PathBuf>, writable| paths.into_iter().map(move |real| Folder { real, writable });
+        Ok(Folders {
+            root: around.root.clone(),
+            granted: folders(writable, true).chain(folders(readable, false)).collect(),
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Folder> {
@@ -67,14 +64,19 @@ impl Folders {
 
     /// The guest's path to `file`, or else the folder that the user would have to grant.
     pub fn resolve(&self, file: &str, write: bool) -> Result<String, String> {
-        let path = absolute(&self.root, file.as_ref());
-        let within = |folder: &Folder| {
-            let rest = path.strip_prefix(&folder.written).or_else(|_| path.strip_prefix(&folder.real)).ok()?;
-            Some(rest.iter().fold(folder.guest_path(), |path, part| format!("{path}/{}", part.to_string_lossy())))
+        let (path, target) = (absolute(&self.root, file.as_ref()), real(&self.root, file.as_ref()));
+        let granted = |path: &Path| {
+            self.iter().filter(|folder| folder.writable || !write).find_map(|folder| {
+                let rest = path.strip_prefix(&folder.real).ok()?;
+                Some(rest.iter().fold(folder.guest_path(), |path, part| format!("{path}/{}", part.to_string_lossy())))
+            })
         };
-        self.iter().filter(|folder| folder.writable || !write).find_map(within).ok_or_else(|| {
-            let parent = path.parent().unwrap_or(&path);
-            parent.strip_prefix(&self.root).unwrap_or(parent).to_string_lossy().into_owned()
+        // Deleting a link must leave what it leads to.
+        let entry = path.parent().zip(path.file_name()).map(|(parent, name)| real(&self.root, parent).join(name));
+        let entry = entry.filter(|_| write).and_then(|entry| granted(&entry));
+        granted(&target).map(|target| entry.unwrap_or(target)).ok_or_else(|| {
+            let folder = if target.is_dir() { &target } else { target.parent().unwrap_or(&target) };
+            folder.strip_prefix(&self.root).unwrap_or(folder).to_string_lossy().into_owned()
         })
     }
 }
@@ -85,6 +87,14 @@ impl Folder {
         let path = self.real.to_string_lossy();
         if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() }
     }
+}
+
+/// Why a folder cannot be granted, and what to do.
+pub(super) fn refusal(dir: &str, around: &Surroundings) -> Option<String> {
+    if Path::new(dir).starts_with("~") {
+        return Some(format!("~ is not expanded here. Write pathexpand({})", hcl_string(dir)));
+    }
+    danger(&real(&around.root, dir.as_ref()), around).map(|danger| format!("it {danger}. Grant a folder of its own"))
 }
 
 /// Why a folder would give a plugin control of the run, or the user's secrets.

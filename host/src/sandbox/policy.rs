@@ -61,8 +61,8 @@ impl Policy {
         let fault = |cause: &dyn std::fmt::Display| {
             format!("The policy {}, named by TFWASM_POLICY, cannot be used: {cause}", path.display())
         };
-        let policy: Policy =
-            toml::from_str(&text::read(path).map_err(|cause| fault(&cause))?).map_err(|cause| fault(&cause))?;
+        let text = text::read(path).map_err(|cause| fault(&format!("{cause}. It must be a readable UTF-8 file")))?;
+        let policy: Policy = toml::from_str(&text).map_err(|cause| fault(&cause))?;
         Ok(Policy { path: std::path::absolute(path).map_err(|cause| fault(&cause))?, ..policy })
     }
 

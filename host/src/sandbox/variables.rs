@@ -11,6 +11,9 @@ use crate::{lifecycle::with_defaults, secrets};
 /// What the host reads on a plugin's behalf, after the plugin's name in capitals.
 const HOST_HELD: [&str; 4] = ["_TOKEN", "_USERNAME", "_PASSWORD", "_ENDPOINT"];
 
+/// A variable is a secret if a word of its name ends so, as in `PGPASSWORD`.
+const SECRET_WORDS: [&str; 7] = ["TOKEN", "SECRET", "PASS", "PASSWD", "PASSWORD", "PASSPHRASE", "KEY"];
+
 pub fn matches(glob: &str, name: &str) -> bool {
     WildMatch::new(glob).matches(name)
 }
@@ -26,7 +29,7 @@ pub fn granted(allow_env: &[String], plugin: &str, around: &Surroundings) -> BTr
     let is_open = |name: &str| allow_env.iter().any(|glob| glob == name || (matches(glob, name) && !is_held(name)));
     let open = around.variables.iter().filter(|(name, _)| is_open(name));
     let conceal = |(name, value): &(&String, &String)| {
-        if name.split('_').any(|word| ["TOKEN", "SECRET", "PASSWORD", "KEY"].contains(&word)) {
+        if name.to_uppercase().split('_').any(|word| SECRET_WORDS.iter().any(|secret| word.ends_with(secret))) {
             secrets::conceal(value);
         }
     };
