@@ -6,6 +6,7 @@ pub mod artifacts;
 mod client;
 mod outcome;
 mod process;
+pub mod puppet;
 pub mod servers;
 mod state;
 mod workspace;
