@@ -1,6 +1,6 @@
 //! Reading an object, and importing one.
 
-use tfwasm_model::{Hook, Path, Problem, Undeclared, Value, parse_json};
+use tfwasm_model::{Hook, Path, Problem, Type, Undeclared, Value, parse_json};
 
 use super::{Object, Provider, Subject, invocation::Purpose, private::Private, reconcile};
 use crate::diagnostic::{Diagnostic, Report};
@@ -20,6 +20,7 @@ impl Provider {
             return Ok(stored);
         }
         let (prior, timeouts) = subject.split(stored.state);
+        let prior = if private.is_ours() { prior } else { without_blanks(&prior, &subject.root.ty) };
         let mut call =
             self.begin(subject, "read", Purpose::Reading, Some(subject.timeout("read", &timeouts)), &[&prior])?;
         call.guest.effects.private = private.data();
@@ -99,4 +100,15 @@ fn id_form(subject: &Subject) -> String {
         .map(|attribute| format!("<{}: {}>", attribute.name, attribute.ty.noun()))
         .collect::<Vec<_>>()
         .join("/")
+}
+
+/// Go providers store `""` or `[]` for what the user left out, which would be planned as a change to null.
+fn without_blanks(state: &Value, ty: &Type) -> Value {
+    state.map_fields(ty, &mut |attribute, value| {
+        let left_out_is_null = attribute.optional && !attribute.computed && attribute.default.is_none();
+        match left_out_is_null && !attribute.keep_empty && attribute.block.is_none() && value.is_empty() {
+            true => Value::Null,
+            false => without_blanks(value, &attribute.ty),
+        }
+    })
 }
