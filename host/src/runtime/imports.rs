@@ -78,6 +78,7 @@ impl Login for LoginStep {
         let (outcome, guest) = running.await.map_err(|cause| cause.to_string())?;
         waiting.notes().refused.add(&guest.operation.notes().refused);
         waiting.notes().status = guest.operation.notes().status;
+        let outcome = outcome.inspect_err(|_| waiting.notes().refused.add(&self.access.login_needs));
         let granted = outcome.map_err(|error| format!("login failed: {}", error.message))?;
         let session = Session::new(&granted.headers, granted.data)?;
         let lifetime = match granted.expires {

@@ -25,6 +25,8 @@ pub struct Access {
     pub folders: Folders,
     pub limits: Limits,
     pub gateway: Gateway,
+    /// What may be why a login fails, though no call was refused.
+    pub login_needs: Needs,
     sandbox: Sandbox,
     locks: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
 }
@@ -78,6 +80,9 @@ impl Access {
         }
         Ok(Access {
             settings: variables::settings(manifest, written, &variables),
+            login_needs: login_needs(manifest, written, &setup, |name| {
+                around.variable(name).is_some() && !variables.contains_key(name)
+            }),
             gateway: Gateway::new(manifest, setup)?,
             variables,
             folders,
@@ -154,6 +159,19 @@ impl Access {
             }
         }
         needs.block(manifest, around.named.as_deref())
+    }
+}
+
+/// A missing endpoint, and the variables that hold secrets which the plugin lacks and may not see.
+fn login_needs(manifest: &Manifest, written: &Value, setup: &Setup, is_withheld: impl Fn(&str) -> bool) -> Needs {
+    let wanted = Needs::wanted_by(manifest);
+    let unset = manifest.settings.iter().enumerate().filter(|(index, s)| s.sensitive && written.at(*index).is_null());
+    let withheld: Vec<_> = unset.flat_map(|(_, setting)| &setting.env).filter(|name| is_withheld(name)).collect();
+    let opens_one = |glob: &String| withheld.iter().any(|name| variables::matches(glob, name));
+    Needs {
+        endpoint: wanted.endpoint.filter(|_| setup.endpoint.is_none()),
+        allow_env: wanted.allow_env.into_iter().filter(opens_one).collect(),
+        ..Needs::default()
     }
 }
 
