@@ -60,8 +60,9 @@ impl Context {
     }
 
     /// What the user wrote, in a create or an update. Unlike the plan, it has `None` for an optional
-    /// and computed field that was left out.
-    pub fn config<T: Model>(&self) -> Result<T> {
+    /// and computed field that was left out. Code that also runs in a read or a delete, which have
+    /// no configuration, asks for an `Option`.
+    pub fn config<T: Value>(&self) -> Result<T> {
         decode(&self.config, "the configuration")
     }
 
