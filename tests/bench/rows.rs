@@ -4,6 +4,8 @@ use crate::report::Measure::{self, Cpu, Memory, Wall};
 use crate::trial::Trial;
 use std::fs;
 use std::process::Command;
+use std::sync::LazyLock;
+use tfwasm_tests::servers::OpenStack;
 use tfwasm_tests::tools::{self, Tool};
 use tfwasm_tests::{Api, Launch, artifacts, json};
 use xtask::shell::CommandExt;
@@ -23,6 +25,9 @@ pub struct Row {
 const QUICK: usize = 9;
 const SLOW: usize = 3;
 const RESTAPI: &str = "`restapi_object`";
+const GO_OPENSTACK: &str = "terraform-provider-openstack";
+const APPLY: &[&str] = &["apply", "-auto-approve"];
+const DESTROY: &[&str] = &["destroy", "-auto-approve"];
 
 pub const ALL: &[Row] = &[
     Row {
@@ -151,6 +156,25 @@ pub const ALL: &[Row] = &[
         runs: SLOW,
         trials: |n| [restapi(n).planning(), scripted_shelves(TYPESCRIPT, n).planning().on_empty_cache()],
     },
+    // Last, since the cloud runs on until the end. Each of these takes the Go provider three minutes.
+    Row {
+        name: "openstack",
+        work: "create six OpenStack resources",
+        beside: GO_OPENSTACK,
+        targets: &[(Wall, 4.0)],
+        size: 1,
+        runs: 1,
+        trials: |_| stacks("create").map(|trial| trial.running(APPLY, "6 added").after(DESTROY)),
+    },
+    Row {
+        name: "openstack",
+        work: "destroy them",
+        beside: GO_OPENSTACK,
+        targets: &[(Wall, 4.0)],
+        size: 1,
+        runs: 1,
+        trials: |_| stacks("destroy").map(|trial| trial.running(DESTROY, "6 destroyed").after(APPLY)),
+    },
 ];
 
 /// The name for `--lang`, the source file and the tool that builds it.
@@ -249,4 +273,18 @@ fn external(n: usize) -> Trial {
                   json.dump({'host': url.hostname, 'port': str(url.port)}, sys.stdout)";
     let arguments = format!("program = {}\nquery = {{ url = URL }}", json!([python, "-c", script]));
     reading(Trial::peer(tools::PEER_EXTERNAL), n, "external", &arguments)
+}
+
+/// The example's resources, for the Go provider and for us, each in a new project of one real cloud.
+fn stacks(purpose: &str) -> [Trial; 2] {
+    static CLOUD: LazyLock<OpenStack> = LazyLock::new(OpenStack::start);
+    let (theirs, ours) = (Trial::peer(tools::PEER_OPENSTACK), with_plugin("openstack"));
+    ours.ws.example("openstack");
+    theirs.ws.config(ours.ws.read("main.tf").replace("wasm_openstack_", "openstack_"));
+    for (trial, side) in [(&theirs, "theirs"), (&ours, "ours")] {
+        let user = format!("{purpose}-{side}");
+        CLOUD.add_user(&user);
+        trial.ws.envs(CLOUD.openrc(&user));
+    }
+    [theirs, ours]
 }

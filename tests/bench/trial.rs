@@ -15,6 +15,8 @@ pub struct Trial {
     args: Vec<&'static str>,
     /// What the command prints if it did all the work.
     proof: String,
+    /// A command to run, untimed, before each run.
+    before: Option<&'static [&'static str]>,
     /// Folders and files to remove before each run.
     forget: Vec<PathBuf>,
     /// With the least number of requests that a run must send it.
@@ -39,7 +41,16 @@ impl Trial {
     }
 
     fn new(ws: Workspace, address: String, provider: PathBuf) -> Self {
-        Self { ws, address, provider, args: Vec::new(), proof: String::new(), forget: Vec::new(), api: None }
+        Self {
+            ws,
+            address,
+            provider,
+            args: Vec::new(),
+            proof: String::new(),
+            before: None,
+            forget: Vec::new(),
+            api: None,
+        }
     }
 
     pub fn calling(self, api: Api, requests: usize) -> Self {
@@ -89,6 +100,10 @@ impl Trial {
         self
     }
 
+    pub fn after(self, before: &'static [&'static str]) -> Self {
+        Self { before: Some(before), ..self }
+    }
+
     pub fn on_empty_cache(mut self) -> Self {
         self.forget.push(self.ws.cache());
         self
@@ -106,6 +121,7 @@ impl Trial {
     }
 
     fn run(&self, mut command: Command) -> f64 {
+        self.before.inspect(|args| drop(self.ws.run(args).succeeds()));
         for path in &self.forget {
             std::fs::remove_file(path).or_else(|_| remove_dir_if_present(path)).unwrap();
         }

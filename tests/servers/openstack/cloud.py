@@ -46,6 +46,11 @@ def keystone():
     return wsgi.initialize_public_application()
 
 
+def brief():
+    """A second Keystone on the same data, with short-lived tokens."""
+    return keystone()
+
+
 def placement():
     from placement import conf, db_api, deploy
 
@@ -107,6 +112,9 @@ def cinder():
     migration.db_sync()
     rpc.init(CONF)
     coordination.COORDINATOR.start()
+    from cinder.tests.fake_driver import FakeLoggingVolumeDriver
+
+    FakeLoggingVolumeDriver.extend_volume = lambda *_: None  # the one operation that it leaves to LVM
     service.Service.create(binary="cinder-scheduler").start()
     service.Service.create(binary="cinder-volume", host="loopback@fake", service_name="fake").start()
     return paste("cinder-common/api-paste.ini", "osapi_volume")

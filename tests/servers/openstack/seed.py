@@ -1,12 +1,13 @@
 """seed.py STEP PORT...: fill a new cloud through its public API."""
 
+import functools
 import os
 import sys
 
 import requests
 
 step, password = sys.argv[1], os.environ["PASSWORD"]
-keystone, placement, glance, neutron, cinder, nova = (f"http://127.0.0.1:{port}" for port in sys.argv[2:])
+keystone, placement, glance, neutron, cinder, nova, _ = (f"http://127.0.0.1:{port}" for port in sys.argv[2:])
 http = requests.Session()
 
 
@@ -28,8 +29,8 @@ def make(url, kind, /, **fields):
 admin = {"name": "admin", "domain": {"id": "default"}}
 
 
+@functools.cache
 def log_in():
-    """Tokens may be short-lived, so each request gets a new one."""
     return send(
         "POST",
         f"{keystone}/v3/auth/tokens",

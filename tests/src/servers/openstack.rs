@@ -11,31 +11,42 @@ use std::process::Command;
 pub struct OpenStack {
     /// Keystone's, ending in `/v3`.
     pub auth_url: String,
+    /// That of a second Keystone with the same users and catalog, whose tokens last 8 seconds.
+    pub brief_auth_url: String,
     pub daemon: Daemon,
-    _ports: [Port; 6],
+    _ports: [Port; 7],
 }
 
 impl OpenStack {
-    /// Of both `demo` and `admin`.
+    /// Of every user.
     pub const PASSWORD: &str = "loopback-only";
 
     pub fn start() -> Self {
-        Self::with_token_lifetime(3600)
-    }
-
-    pub fn with_token_lifetime(seconds: u32) -> Self {
         let (packages, ports) = (artifacts::tool(tools::OPENSTACK), std::array::from_fn(|_| Port::reserve()));
         let daemon = Daemon::start(|_| {
             let mut command = Command::new(root().join("tests/servers/openstack/up"));
             command.args(ports.iter().map(Port::to_string)).env("PACKAGES", packages);
-            command.env("PASSWORD", Self::PASSWORD).env("TOKEN_LIFETIME", seconds.to_string());
+            command.env("PASSWORD", Self::PASSWORD);
             command
         });
         let daemon = daemon.wait_until(|daemon| daemon.dir().join("cloud.ready").exists());
-        Self { auth_url: format!("{}/v3", ports[0].url()), daemon, _ports: ports }
+        let [auth_url, brief_auth_url] = [&ports[0], &ports[6]].map(|port| format!("{}/v3", port.url()));
+        Self { auth_url, brief_auth_url, daemon, _ports: ports }
     }
 
-    /// What `source openrc` sets for `demo` or `admin`, for [`crate::Workspace::envs`].
+    /// Adds a project and its one member, both called `name`, and returns the user's id.
+    pub fn add_user(&self, name: &str) -> String {
+        let admin = |method, path: &str| self.api("admin", "identity", method, path);
+        let id = |object: &Value| object["id"].as_str().unwrap().to_owned();
+        let project = admin("POST", "/projects").json(&json!({ "project": { "name": name } })).call().json();
+        let user = json!({ "user": { "name": name, "password": Self::PASSWORD } });
+        let user = id(&admin("POST", "/users").json(&user).call().json()["user"]);
+        let role = id(&admin("GET", "/roles?name=member").call().json()["roles"][0]);
+        admin("PUT", &format!("/projects/{}/users/{user}/roles/{role}", id(&project["project"]))).call().succeeds();
+        user
+    }
+
+    /// What `source openrc` sets for a user, and the examples' variables, for [`crate::Workspace::envs`].
     pub fn openrc(&self, user: &str) -> Vec<(&'static str, String)> {
         let variables = [
             ("OS_AUTH_URL", self.auth_url.as_str()),
@@ -46,6 +57,8 @@ impl OpenStack {
             ("OS_PROJECT_NAME", user),
             ("OS_USER_DOMAIN_NAME", "Default"),
             ("OS_PROJECT_DOMAIN_NAME", "Default"),
+            ("TF_VAR_services", "http://127.0.0.1:*"),
+            ("TF_VAR_image", "blank"),
         ];
         variables.map(|(name, value)| (name, value.to_owned())).into()
     }
