@@ -272,7 +272,11 @@ fn check_against_type(a: &Attribute) -> Checked {
         a.block != Some(Block::Group) || (a.ty.element().is_none() && !a.required),
         "a group block holds one object and is optional",
     )?;
-    ensure(!a.write_only || !matches!(a.ty, Type::Set(_)), "Terraform allows no write-only set; use a list")?;
+    let is_set = |a: &Attribute| matches!(a.ty, Type::Set(_));
+    ensure(
+        !a.write_only || !(is_set(a) || a.ty.any_attribute(&is_set)),
+        "Terraform allows no write-only set; use a list",
+    )?;
     for choice in &a.one_of {
         let fits = leaf.is_primitive() && Value::from_json(choice, leaf, Undeclared::Refuse).is_ok();
         ensure(fits, format!("the choice {choice} does not fit the attribute's type"))?;

@@ -188,7 +188,15 @@ impl Reader {
     ) -> Value {
         let mut declared = 0;
         let read = |attribute: &Attribute| {
-            let member = members.get(&attribute.name).inspect(|_| declared += 1).unwrap_or(&Json::Null);
+            let member = members.get(&attribute.name).inspect(|_| declared += 1);
+            // An attribute that is newer than the state has had its default all along.
+            if member.is_none()
+                && self.stored
+                && let Some(default) = attribute.default_value()
+            {
+                return default;
+            }
+            let member = member.unwrap_or(&Json::Null);
             let step = || Step::Attribute(attribute.name.clone());
             within(problems, step, |problems| match self.value(member, &attribute.ty, depth + 1, problems) {
                 Value::Null => Value::absent(attribute),

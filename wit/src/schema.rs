@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Undeclared, Value};
+
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -199,6 +201,15 @@ impl Attribute {
     /// Whether the user may write it.
     pub fn configurable(&self) -> bool {
         !self.computed || self.optional
+    }
+
+    /// Whether it has no value when the user leaves it out.
+    pub fn is_omissible(&self) -> bool {
+        self.optional && !self.computed && self.default.is_none()
+    }
+
+    pub fn default_value(&self) -> Option<Value> {
+        Value::from_json(self.default.as_ref()?, &self.ty, Undeclared::Refuse).ok()
     }
 
     pub(crate) fn can_be_key(&self) -> bool {

@@ -5,10 +5,8 @@ use tfwasm_model::{Path, Problem, Undeclared, Value};
 use super::{
     Object, Provider, Subject,
     invocation::{Invocation, Purpose, parse_result},
-    planner::Planner,
     private::Private,
     reconcile::{self, Mismatch, storable, with_write_only},
-    with_defaults,
 };
 use crate::{
     diagnostic::{Diagnostic, Report},
@@ -45,7 +43,7 @@ impl Provider {
         };
         let attempt = async {
             private.check_planner(subject)?;
-            if private.state_only && planned.state.is_known() {
+            if (private.state_only && planned.state.is_known()) || planned.state == prior {
                 let mut private = private.clone().lasting();
                 private.adopted = false;
                 return Ok(Object { state: planned.state, private: private.encode() });
@@ -59,7 +57,7 @@ impl Provider {
                     .map(|()| Object::default());
             }
             // In a replacement, the plan's private bytes are the old object's.
-            let private = if prior.is_null() { Private::default() } else { private.clone().lasting() };
+            let private = if prior.is_null() { Private::default() } else { private.clone() };
             let work = Work { subject, prior, planned, config: subject.split(config).0, private };
             let (state, private) = self.write(&work, &timeouts, report).await?;
             Ok(Object { state: subject.join(state, timeouts), private: private.encode() })
@@ -110,13 +108,12 @@ impl Provider {
             call.guest.create(subject.name(), &plan, &config).await
         } else {
             let key = subject.key_of(prior).to_json(&subject.key_type);
-            let change =
-                Change { key, prior: subject.json(prior), plan, config, changed: self.changed(work, report).await? };
+            let change = Change { key, prior: subject.json(prior), plan, config, changed: private.changed.clone() };
             call.guest.update(subject.name(), &change).await
         };
         let result = call.finish(result, report);
         let returned = result.as_ref().map_err(Diagnostic::clone).and_then(|text| work.decode(&call, text));
-        let mut private = private.clone();
+        let mut private = private.clone().lasting();
         let state = match returned {
             Ok(returned) => {
                 private.adopted = false;
@@ -135,22 +132,6 @@ impl Provider {
             }
         };
         Ok((state, private.with_data(&call.guest.effects.private)))
-    }
-
-    /// The pointers of what the configuration changed, and of what the plan hook did.
-    async fn changed(&self, work: &Work<'_>, report: &mut Report) -> Result<Vec<String>, Diagnostic> {
-        let Work { subject, prior, planned, .. } = work;
-        let config = with_defaults(&work.config, &subject.root.ty);
-        let forms = self.forms(subject, [&config, prior], report).await?;
-        let by_hook = subject.attributes().iter().enumerate().filter(|(index, attribute)| {
-            attribute.computed
-                && config.at(*index).is_null()
-                && planned.at(*index).is_known()
-                && planned.at(*index) != prior.at(*index)
-        });
-        let mut changed = Planner::new(&subject.root, &forms, work.private.adopted).changes(&config, prior);
-        changed.extend(by_hook.map(|(_, attribute)| Path::attribute(&attribute.name)));
-        Ok(changed.iter().map(Path::pointer).collect())
     }
 
     async fn settle(&self, work: &Work<'_>, returned: &Value, report: &mut Report) -> Value {

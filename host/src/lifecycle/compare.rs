@@ -1,8 +1,10 @@
 //! When two values mean the same, and which elements of two collections belong together.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use tfwasm_model::{Attribute, Equal, Type, Undeclared, Value, parse_json};
+
+use super::matching::matching;
 
 /// The canonical forms that a plugin gave for values of attributes with its own equality.
 #[derive(Default)]
@@ -110,6 +112,12 @@ impl Comparer<'_> {
             (_, Value::Unknown, _) => false,
             (_, Value::Null, _) | (_, _, Value::Null) if attribute.keep_empty => false,
             (_, Value::Null, _) => self.canonical(attribute, actual).is_null(),
+            // A new object that holds nothing but a write-only value must still be sent.
+            (_, _, Value::Null)
+                if self.side == (Side::Config { adopted: false }) && has_write_only(attribute, expected) =>
+            {
+                false
+            }
             (Type::Object(attributes), ..) => self.fields_match(attributes, expected, actual),
             _ => {
                 expected.children().count() == actual.children().count()
@@ -148,30 +156,25 @@ impl Comparer<'_> {
 
     /// Looks each element up by the attributes that it fixes, so that large sets take linear time.
     fn pair_by_content(&self, attributes: &[Attribute], expected: &[Value], actual: &[&Value]) -> Vec<Option<usize>> {
-        let mut by_openness = BTreeMap::<_, Vec<usize>>::new();
-        for (position, element) in expected.iter().enumerate() {
-            let open = Openness::of(self, attributes, element);
-            // The most specific choose first, so that a vaguer one cannot take their only match.
-            by_openness.entry((open.count(), open)).or_default().push(position);
+        let openness: Vec<_> = expected.iter().map(|element| Openness::of(self, attributes, element)).collect();
+        let mut indices = BTreeMap::new();
+        for open in &openness {
+            indices.entry(open).or_insert_with(|| {
+                let mut index = HashMap::<_, Vec<usize>>::new();
+                for (place, element) in actual.iter().enumerate() {
+                    index.entry(open.fingerprint(self, attributes, element)).or_default().push(place);
+                }
+                index
+            });
         }
-        let (mut pairs, mut taken) = (vec![None; expected.len()], vec![false; actual.len()]);
-        for ((_, open), positions) in by_openness {
-            let mut index = HashMap::<_, VecDeque<usize>>::new();
-            for place in (0..actual.len()).filter(|&place| !taken[place]) {
-                index.entry(open.fingerprint(self, attributes, actual[place])).or_default().push_back(place);
-            }
-            for position in positions {
-                let Some(candidates) = index.get_mut(&open.fingerprint(self, attributes, &expected[position])) else {
-                    continue;
-                };
-                let found = candidates
-                    .iter()
-                    .position(|&place| self.elements_match(attributes, &expected[position], actual[place]));
-                pairs[position] =
-                    found.and_then(|found| candidates.remove(found)).inspect(|&place| taken[place] = true);
-            }
-        }
-        pairs
+        let candidates = expected.iter().zip(&openness).map(|(element, open)| {
+            indices[open].get(&open.fingerprint(self, attributes, element)).map_or(&[][..], Vec::as_slice)
+        });
+        let fits = |position: usize, place: usize| self.elements_match(attributes, &expected[position], actual[place]);
+        // The most specific choose first, so that it is a vaguer one that goes without.
+        let mut order: Vec<_> = (0..expected.len()).collect();
+        order.sort_by_cached_key(|&position| openness[position].count());
+        matching(&order, &candidates.collect::<Vec<_>>(), actual.len(), fits)
     }
 
     /// One form for all the spellings of a value.
@@ -205,6 +208,12 @@ impl Comparer<'_> {
             _ => value.clone(),
         }
     }
+}
+
+fn has_write_only(attribute: &Attribute, value: &Value) -> bool {
+    let mut found = false;
+    value.each_field(&attribute.ty, &mut |inner, field| found |= inner.write_only && !field.is_null());
+    found
 }
 
 pub fn is_unordered(attribute: &Attribute) -> bool {

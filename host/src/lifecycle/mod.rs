@@ -8,6 +8,7 @@ mod compare;
 mod ephemeral;
 mod generate;
 mod invocation;
+mod matching;
 mod migrate;
 mod plan;
 pub mod planner;
@@ -26,6 +27,7 @@ use std::{
 
 pub use compare::Forms;
 pub use ephemeral::Lease;
+pub use generate::generated_config;
 pub use plan::{PlanRequest, Planned};
 pub use planner::with_defaults;
 pub use queries::Listed;

@@ -1,11 +1,11 @@
 //! Planning one object's change: the declarations, then the plugin's hook.
 
-use tfwasm_model::{Hook, Path, Problem, Step, Type, Value};
+use tfwasm_model::{Attribute, Hook, Path, Problem, Step, Type, Value};
 
 use super::{
     Object, Provider, Subject,
     invocation::{Invocation, Purpose, partial},
-    planner::{Planner, merged_set},
+    planner::Planner,
     private::{Private, digest},
     reconcile::with_write_only,
     with_defaults,
@@ -43,15 +43,13 @@ impl Provider {
         report: &mut Report,
     ) -> Result<Planned, Diagnostic> {
         Private::decode(&request.saved_private)?.check_planner(subject)?;
-        let mut private = Private::decode(&request.prior.private)?.lasting();
         let ((written, timeouts), (prior, prior_timeouts)) =
             (subject.split(request.config), subject.split(request.prior.state));
-        let (mut state, mut replace) = (Value::Null, Vec::new());
-        if !written.is_null() {
-            let changing;
-            (state, replace, changing) = self.plan_state(subject, &written, &prior, &private, report).await?;
-            private.state_only = !changing;
-        }
+        let mut private = Private::decode(&request.prior.private)?.lasting();
+        let (state, replace) = match written {
+            Value::Null => (Value::Null, Vec::new()),
+            _ => self.plan_state(subject, &written, &prior, &mut private, report).await?,
+        };
         if state != prior || timeouts != prior_timeouts {
             private.planned_by = Some(digest(subject)?);
         } else {
@@ -60,21 +58,16 @@ impl Provider {
         Ok(Planned { object: Object { state: subject.join(state, timeouts), private: private.encode() }, replace })
     }
 
-    /// Returns the planned state, what forces replacement, and whether the plugin must be called.
+    /// Returns the planned state and what forces replacement, and notes in `private` what to apply.
     async fn plan_state(
         &self,
         subject: &Subject,
         written: &Value,
         prior: &Value,
-        private: &Private,
+        private: &mut Private,
         report: &mut Report,
-    ) -> Result<(Value, Vec<Path>, bool), Diagnostic> {
+    ) -> Result<(Value, Vec<Path>), Diagnostic> {
         let ty = &subject.root.ty;
-        if let Some(name) = merged_set(written, ty) {
-            let detail =
-                format!("Two elements of {name} are the same once their defaults are filled in. Remove one of them.");
-            return Err(Diagnostic::error("Invalid value", detail));
-        }
         let config = with_defaults(written, ty);
         let forms = self.forms(subject, [&config, prior], report).await?;
         let planner = Planner::new(&subject.root, &forms, private.adopted);
@@ -82,55 +75,75 @@ impl Provider {
         let changing = prior.is_null() || !changed.is_empty();
         let mut state = planner.planned(&config, prior, changing);
 
-        let edits = self.plan_hook(subject, [prior, &state, &config], private, report).await?;
-        let edited = edits
-            .values
-            .iter()
-            .filter(|(path, value)| place(&mut state, ty, path).is_some_and(|(old, _)| old != value));
-        changed.extend(edited.map(|(path, _)| path.clone()));
-        if !changing && changed.is_empty() {
-            let stands = self.is_first_plan() && planner.prior_can_stand(written, &config, prior);
-            return Ok((if stands { prior.clone() } else { state }, Vec::new(), false));
+        let edits = match self.plan_hook(subject, [prior, &state, &config], private, report).await? {
+            Some(edits) => edits,
+            None if changing => postponed(subject, &config),
+            None => Edits::default(),
+        };
+        let mut before = prior.clone();
+        let mut is_new =
+            |(path, value): &&(Path, Value)| place(&mut before, ty, path).is_none_or(|(old, _)| old != value);
+        let edited: Vec<_> = edits.values.iter().filter(&mut is_new).collect();
+        if !changing && edited.is_empty() {
+            private.state_only = true;
+            return Ok((state, Vec::new()));
         }
         if !changing {
             state = planner.planned(&config, prior, true);
         }
-        for (path, value) in edits.values {
-            if let Some((old, _)) = place(&mut state, ty, &path) {
-                *old = value;
+        for (path, value) in &edits.values {
+            if let Some((old, _)) = place(&mut state, ty, path) {
+                old.clone_from(value);
             }
         }
-        let replace = match subject.declared.update {
-            _ if prior.is_null() => Vec::new(),
-            true => [planner.replacements(&config, prior), edits.replace].concat(),
-            false => changed,
-        };
-        Ok((state, replace, true))
+        if prior.is_null() {
+            return Ok((state, Vec::new()));
+        }
+        let decided = edited.iter().filter(|(_, value)| value.is_known()).map(|(path, _)| path);
+        private.changed = changed.iter().chain(decided).map(Path::pointer).collect();
+        if subject.declared.update {
+            return Ok((state, [planner.replacements(&config, prior), edits.replace].concat()));
+        }
+        changed.extend(edited.into_iter().map(|(path, _)| path.clone()));
+        Ok((state, changed))
     }
 
+    /// Returns none if the hook needs settings that are not known yet. It runs again during apply.
     async fn plan_hook(
         &self,
         subject: &Subject,
         [prior, planned, config]: [&Value; 3],
         private: &Private,
         report: &mut Report,
-    ) -> Result<Edits, Diagnostic> {
+    ) -> Result<Option<Edits>, Diagnostic> {
         if !subject.declared.hooks.contains(&Hook::Plan) {
-            return Ok(Edits::default());
+            return Ok(Some(Edits::default()));
         }
         let ty = &subject.root.ty;
         let mut call = self.begin(subject, "plan", Purpose::Planning, None, &[prior, config])?;
-        call.guest.effects.private = private.data();
+        // In a replacement, the bytes are the old object's, on their way to its delete.
+        if !prior.is_null() {
+            call.guest.effects.private = private.data();
+        }
         let prior_json = (!prior.is_null()).then(|| subject.json(prior));
         let plan = partial(&with_write_only(planned, config, ty), ty);
         let edits = call.guest.plan(subject.name(), prior_json.as_deref(), &plan, &partial(config, ty)).await;
-        // It runs again during apply, when the settings are known.
         if edits.is_err() && call.guest.operation.notes().needed_unknown_settings {
-            return Ok(Edits::default());
+            return Ok(None);
         }
         let edits = call.finish(edits, report)?;
-        check_edits(&call, edits, ty, [prior, config])
+        check_edits(&call, edits, ty, [prior, config]).map(Some)
     }
+}
+
+/// Leaves room for what a hook that could not run may set during apply. Others refer to the key and
+/// the id, which therefore stay.
+fn postponed(subject: &Subject, config: &Value) -> Edits {
+    let is_open = |(a, written): &(&Attribute, &Value)| {
+        a.computed && written.is_null() && !a.key && a.name != "id" && !a.unreturned
+    };
+    let open = subject.attributes().iter().zip(config.items()).filter(is_open);
+    Edits { values: open.map(|(a, _)| (Path::attribute(&a.name), Value::Unknown)).collect(), replace: Vec::new() }
 }
 
 fn check_edits(
@@ -176,7 +189,7 @@ fn place<'v, 't>(
     mut value: &'v mut Value,
     mut ty: &'t Type,
     path: &Path,
-) -> Option<(&'v mut Value, Option<&'t tfwasm_model::Attribute>)> {
+) -> Option<(&'v mut Value, Option<&'t Attribute>)> {
     let mut attribute = None;
     for step in &path.0 {
         (value, ty, attribute) = match (value, ty, step) {

@@ -1,6 +1,6 @@
 //! Plans a change from declarations alone.
 
-use tfwasm_model::{Attribute, Path, Step, Type, Undeclared, Value};
+use tfwasm_model::{Attribute, Path, Step, Type, Value};
 
 use super::compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt};
 
@@ -14,24 +14,15 @@ pub fn root(mut attributes: Vec<Attribute>) -> Attribute {
 
 /// Fills in the defaults of attributes that are left out, at any depth.
 pub fn with_defaults(config: &Value, ty: &Type) -> Value {
-    config.map_fields(ty, &mut |attribute, value| {
-        let default = attribute.default.as_ref().filter(|_| value.is_null());
-        let default = default.and_then(|json| Value::from_json(json, &attribute.ty, Undeclared::Refuse).ok());
-        with_defaults(default.as_ref().unwrap_or(value), &attribute.ty)
+    config.map_fields(ty, &mut |attribute, value| match value.is_null().then(|| default_of(attribute)).flatten() {
+        Some(default) => default,
+        None => with_defaults(value, &attribute.ty),
     })
 }
 
-/// The name of a set whose elements are no longer all different once they have their defaults.
-/// Terraform would take a plan with fewer elements for the provider's fault.
-pub fn merged_set<'a>(config: &'a Value, ty: &'a Type) -> Option<&'a str> {
-    let mut merged = None;
-    config.each_field(ty, &mut |attribute, value| {
-        let could_merge = matches!(attribute.ty, Type::Set(_)) && attribute.ty.any_attribute(&|a| a.default.is_some());
-        if could_merge && with_defaults(value, &attribute.ty).items().len() < value.items().len() {
-            merged = Some(&*attribute.name);
-        }
-    });
-    merged
+/// An attribute's default, with the defaults inside it.
+pub fn default_of(attribute: &Attribute) -> Option<Value> {
+    Some(with_defaults(&attribute.default_value()?, &attribute.ty))
 }
 
 pub struct Planner<'a> {
@@ -129,7 +120,8 @@ impl<'a> Planner<'a> {
     /// The planned state. `changing` says whether the plugin will be called, and so may compute
     /// values anew.
     pub fn planned(&self, config: &Value, prior: &Value, changing: bool) -> Value {
-        self.fill_object(self.attributes(), config, (!prior.is_null()).then_some(prior), changing)
+        let planned = self.fill_object(self.attributes(), config, Some(prior), changing);
+        self.in_prior_spelling(self.root, &self.root.ty, planned, prior)
     }
 
     fn fill_object(&self, attributes: &[Attribute], config: &Value, prior: Option<&Value>, changing: bool) -> Value {
@@ -144,7 +136,8 @@ impl<'a> Planner<'a> {
         if attribute.write_only {
             return Value::Null;
         }
-        if attribute.computed && config.is_null() {
+        // `ignore_changes` copies whole prior values into the configuration, computed parts included.
+        if attribute.computed && (config.is_null() || !attribute.configurable()) {
             let lasts = |prior: &&Value| attribute.unreturned || (attribute.stable == Some(true) && !prior.is_null());
             return if changing {
                 prior.filter(lasts).map_or(Value::Unknown, Value::clone)
@@ -161,7 +154,7 @@ impl<'a> Planner<'a> {
         let prior = prior.unwrap_or(&Value::Null);
         let pairs = match attribute.ty {
             Type::Map(_) => counterparts(config, prior),
-            _ if is_unordered(attribute) && !config.is_known() => vec![None; config.items().len()],
+            _ if changing && is_unordered(attribute) && !config.is_known() => vec![None; config.items().len()],
             _ => self.comparer.pairs(attribute, config, prior),
         };
         let others: Vec<_> = prior.children().collect();
@@ -171,36 +164,35 @@ impl<'a> Planner<'a> {
         rebuilt(config, &attribute.ty, config.children().zip(pairs).map(fill).collect())
     }
 
-    /// Whether the prior state can stand as the plan for a configuration that only spells it
-    /// differently. `written` is that configuration without its defaults.
+    /// Keeps the prior spelling of each string, number or bool that means the same, outside sets.
     ///
-    /// This must not be used while applying: had an unknown value hidden the likeness in the first
-    /// plan, the two plans would disagree.
-    pub fn prior_can_stand(&self, written: &Value, config: &Value, prior: &Value) -> bool {
-        let strict = Comparer { side: Side::Config { adopted: false }, ..self.comparer };
-        strict.same(self.root, config, prior) && block_accepts(self.attributes(), written, prior)
-    }
-}
-
-/// Terraform's rule: a plan may keep a prior value where both it and the configured one are set.
-fn block_accepts(attributes: &[Attribute], written: &Value, prior: &Value) -> bool {
-    if written.is_null() || prior.is_null() {
-        return written == prior;
-    }
-    attributes.iter().enumerate().all(|(index, attribute)| {
-        let (written, prior) = (written.at(index), prior.at(index));
-        let inner = attribute.ty.nested().unwrap_or_default();
-        match (attribute.block, &attribute.ty) {
-            _ if attribute.write_only || written == prior => true,
-            (None, _) if written.is_null() => attribute.computed || attribute.default.is_some(),
-            (None, _) => !prior.is_null(),
-            (Some(_), Type::Object(_)) => block_accepts(inner, written, prior),
-            (Some(_), Type::Set(_)) => true,
-            (Some(_), _) => {
-                written.children().zip(prior.children()).all(|(written, prior)| block_accepts(inner, written, prior))
+    /// A collection cannot be treated so. Terraform takes it only whole, as configured or as it was,
+    /// and the plan made during apply cannot tell whether an unknown part made the first choose.
+    fn in_prior_spelling(&self, attribute: &Attribute, ty: &Type, planned: Value, prior: &Value) -> Value {
+        let nested = ty.nested().is_some();
+        match (ty, planned) {
+            (_, planned) if prior.is_null() || planned.is_null() => planned,
+            (Type::Object(attributes), Value::Object(fields)) => {
+                let respell = |((attribute, field), prior): ((&Attribute, _), _)| {
+                    self.in_prior_spelling(attribute, &attribute.ty, field, prior)
+                };
+                Value::Object(attributes.iter().zip(fields).zip(prior.items()).map(respell).collect())
             }
+            (Type::List(element), Value::List(items)) if nested => {
+                let respell = |(index, item)| self.in_prior_spelling(attribute, element, item, prior.at(index));
+                Value::List(items.into_iter().enumerate().map(respell).collect())
+            }
+            (Type::Map(element), Value::Map(entries)) if nested => {
+                let respell = |(key, item): (String, _)| {
+                    let item = self.in_prior_spelling(attribute, element, item, prior.entry(&key));
+                    (key, item)
+                };
+                Value::Map(entries.into_iter().map(respell).collect())
+            }
+            (_, planned) if ty.is_primitive() && self.comparer.same(attribute, &planned, prior) => prior.clone(),
+            (_, planned) => planned,
         }
-    })
+    }
 }
 
 /// A value without the attributes that can change in place.

@@ -29,6 +29,10 @@ pub(super) struct Private {
     /// In a plan: applying it needs no call.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub state_only: bool,
+    /// In the plan of an update: pointers to what differs. Apply cannot work them out, as its
+    /// configuration is the one before `ignore_changes`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
 }
 
 impl Private {

@@ -40,7 +40,8 @@ pub(super) fn overlay(subject: &Subject, config: &Value, returned: &Value) -> Va
             _ => configured.clone(),
         }
     };
-    Value::Object(subject.attributes().iter().enumerate().map(field).collect())
+    let result = Value::Object(subject.attributes().iter().enumerate().map(field).collect());
+    reconcile::with_write_only(&result, config, &subject.root.ty)
 }
 
 impl Provider {
@@ -49,7 +50,7 @@ impl Provider {
         let mut call = self.begin(subject, "read", Purpose::Reading, None, &[&config])?;
         let result = call.guest.read_data(subject.name(), &subject.json(&config)).await;
         let text = call.finish(result, report)?;
-        Ok(overlay(subject, &config, &call.decode_object(&text)?))
+        Ok(reconcile::storable(&overlay(subject, &config, &call.decode_object(&text)?), &subject.root.ty))
     }
 
     /// `filters` is the subject of the list, and `managed` that of its objects.
@@ -61,8 +62,7 @@ impl Provider {
         limit: u64,
         report: &mut Report,
     ) -> Result<Vec<Listed>, Diagnostic> {
-        let blank = Value::blank(filters.attributes());
-        let config = with_defaults(if config.is_null() { &blank } else { config }, &filters.root.ty);
+        let config = with_defaults(&filters.or_blank(config), &filters.root.ty);
         let mut call = self.begin(filters, "list", Purpose::Reading, None, &[&config])?;
         if let Some(problem) = tfwasm_model::validate(&config, &filters.root.ty).first() {
             return Err(call.failure(format!("In the config block, {problem}.")));
@@ -88,7 +88,7 @@ impl Provider {
         progress: mpsc::Sender<String>,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let config = with_defaults(config, &subject.root.ty);
+        let config = with_defaults(&subject.or_blank(config), &subject.root.ty);
         let mut call = self.begin(subject, "run", Purpose::Changing, None, &[&config])?;
         call.guest.progress = Some(progress);
         let result = call.guest.act(subject.name(), &subject.json(&config)).await;

@@ -2,7 +2,10 @@
 
 use tfwasm_model::{Attribute, Path, Step, Type, Value};
 
-use super::compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt};
+use super::{
+    compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt},
+    planner::default_of,
+};
 use crate::secrets;
 
 const MAX_MISMATCHES: usize = 10;
@@ -48,17 +51,13 @@ pub fn with_write_only(planned: &Value, config: &Value, ty: &Type) -> Value {
             };
             Value::Object(attributes.iter().zip(fields).enumerate().map(field).collect())
         }
+        // With `ignore_changes`, the two need not have the same elements.
         _ => {
-            let element = ty.element().unwrap_or(ty);
-            rebuilt(
-                planned,
-                ty,
-                planned
-                    .children()
-                    .zip(config.children())
-                    .map(|(planned, config)| with_write_only(planned, config, element))
-                    .collect(),
-            )
+            let (element, written) = (ty.element().unwrap_or(ty), Vec::from_iter(config.children()));
+            let fill = |(planned, place): (_, Option<usize>)| {
+                with_write_only(planned, place.map_or(&Value::Null, |place| written[place]), element)
+            };
+            rebuilt(planned, ty, planned.children().zip(counterparts(planned, config)).map(fill).collect())
         }
     }
 }
@@ -78,6 +77,11 @@ impl<'a> Reconciler<'a> {
         self.comparer.side == Side::State
     }
 
+    /// Whether a read finds nothing stored, as in an import.
+    fn is_unset(&self, expected: &Value) -> bool {
+        self.reading() && expected.is_null()
+    }
+
     fn value(&mut self, attribute: &Attribute, expected: &Value, actual: &Value) -> Value {
         if attribute.write_only {
             return Value::Null;
@@ -86,17 +90,28 @@ impl<'a> Reconciler<'a> {
             return storable(actual, &attribute.ty);
         }
         // Whatever the API shows in place of a value that it never returns is not that value.
-        let is_news = self.reading() && attribute.computed && expected.is_null() && !actual.is_empty();
+        let is_news = self.is_unset(expected) && attribute.computed && !actual.is_empty();
         if attribute.unreturned && !is_news && expected.is_known() {
             return expected.clone();
         }
-        if expected == actual && !attribute.ty.any_attribute(&|a| a.write_only) {
+        if expected == actual && !expected.is_null() && !attribute.ty.any_attribute(&|a| a.write_only) {
             return expected.clone();
         }
-        // With nothing stored, as in an import, an empty value is all that such an attribute has.
-        let wants_value = self.reading() && expected.is_null() && (attribute.computed || attribute.required);
         if attribute.ty.nested().is_none() || expected.is_null() {
             let shaped = self.unexpected(attribute, actual);
+            if self.is_unset(expected)
+                && let Some(default) = default_of(attribute)
+            {
+                // Objects in a default say nothing of what is computed or never returned inside them.
+                let holds_objects = attribute.ty.nested().is_some() && default.children().next().is_some();
+                return if !holds_objects && self.comparer.same(attribute, &default, &shaped) {
+                    default
+                } else {
+                    shaped
+                };
+            }
+            // With nothing stored, an empty value is all that such an attribute has.
+            let wants_value = self.is_unset(expected) && (attribute.computed || attribute.required);
             if !wants_value && self.comparer.same(attribute, expected, &shaped) {
                 return expected.clone();
             }

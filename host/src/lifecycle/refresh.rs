@@ -14,7 +14,6 @@ pub enum ImportBy {
 impl Provider {
     /// Returns the object as it is now, with a null state if the plugin says that it is gone.
     pub async fn refresh(&self, subject: &Subject, stored: Object, report: &mut Report) -> Result<Object, Diagnostic> {
-        self.note_refresh();
         let private = Private::decode(&stored.private)?;
         if stored.state.is_null() || (self.awaits_settings(subject) && !private.stub) {
             return Ok(stored);
@@ -86,10 +85,9 @@ fn whole_key(subject: &Subject, id: &str) -> Option<Value> {
 /// The key's values joined by `/`, the last taking the rest.
 fn parse_id(subject: &Subject, id: &str) -> Option<Value> {
     let attributes = subject.key_type.nested()?;
-    let parts = id
-        .splitn(attributes.len(), '/')
-        .zip(attributes)
-        .map(|(part, a)| Value::parse(part, &a.ty).filter(|_| !part.is_empty()));
+    let parts = id.splitn(attributes.len(), '/').zip(attributes).map(|(part, a)| {
+        if part.is_empty() { a.is_omissible().then_some(Value::Null) } else { Value::parse(part, &a.ty) }
+    });
     parts.collect::<Option<Vec<_>>>().filter(|parts| parts.len() == attributes.len()).map(Value::Object)
 }
 

@@ -1,9 +1,6 @@
 //! The provider's configuration, and each plugin's share of it.
 
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicBool, Ordering},
-};
+use std::sync::{Arc, OnceLock};
 
 use tfwasm_model::{Path, Type, Value};
 
@@ -21,15 +18,11 @@ type Granted = Result<Arc<Access>, String>;
 pub(super) struct Run {
     /// Each plugin's block, and what it grants, worked out when first needed.
     blocks: Vec<(Value, OnceLock<Granted>)>,
-    refreshed: AtomicBool,
 }
 
 impl Run {
     pub fn new(blocks: Vec<Value>) -> Self {
-        Run {
-            blocks: blocks.into_iter().map(|block| (block, OnceLock::new())).collect(),
-            refreshed: AtomicBool::new(false),
-        }
+        Run { blocks: blocks.into_iter().map(|block| (block, OnceLock::new())).collect() }
     }
 }
 
@@ -95,14 +88,5 @@ impl Provider {
     /// Whether the subject's plugin has settings that are not known until apply.
     pub fn awaits_settings(&self, subject: &Subject) -> bool {
         matches!(self.access(subject.position), Ok(None))
-    }
-
-    pub(super) fn note_refresh(&self) {
-        locked(&self.run).refreshed.store(true, Ordering::Relaxed);
-    }
-
-    /// Terraform refreshes only while it makes a plan, never while it applies one.
-    pub(super) fn is_first_plan(&self) -> bool {
-        locked(&self.run).refreshed.load(Ordering::Relaxed)
     }
 }

@@ -163,10 +163,20 @@ impl Subject {
         Value::Object(self.key.iter().map(|&index| state.at(index).clone()).collect())
     }
 
+    /// Whether a part of the key is missing. A blank stands for an id that the API has yet to give.
+    fn lacks(&self, index: usize, part: &Value) -> bool {
+        part.is_null() || (!self.attributes()[index].configurable() && part.is_empty())
+    }
+
+    /// An action or a list without its `config` block has one in which nothing is set.
+    pub(super) fn or_blank(&self, config: &Value) -> Value {
+        if config.is_null() { Value::blank(self.attributes()) } else { config.clone() }
+    }
+
     /// Whether the object could be found again. Parts of a key may be optional, but not all of it.
     pub fn is_identified(&self, state: &Value) -> bool {
-        let present = |index: usize| !state.at(index).is_null();
-        let is_optional = |index: usize| self.attributes()[index].optional && !self.attributes()[index].computed;
+        let present = |index: usize| !self.lacks(index, state.at(index));
+        let is_optional = |index: usize| self.attributes()[index].is_omissible();
         self.key.is_empty()
             || (self.key.iter().any(|&i| present(i)) && self.key.iter().all(|&i| present(i) || is_optional(i)))
     }
@@ -175,7 +185,7 @@ impl Subject {
     pub(super) fn complete_key(&self, state: &mut Value, key: &Value) {
         let Value::Object(fields) = state else { return };
         for (&index, part) in self.key.iter().zip(key.items()) {
-            if fields[index].is_null() && part.is_known() {
+            if self.lacks(index, &fields[index]) && part.is_known() && !part.is_null() {
                 fields[index] = part.clone();
             }
         }

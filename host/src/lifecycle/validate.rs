@@ -1,6 +1,6 @@
 //! Validating a configuration: the declared validators, then the plugin's hook.
 
-use tfwasm_model::{Hook, Path, Problem, Step, Type, Value};
+use tfwasm_model::{Attribute, Hook, Path, Problem, Step, Type, Value};
 
 use super::{
     Category, Provider, Subject,
@@ -27,7 +27,7 @@ pub(super) fn problems(config: &Value, ty: &Type) -> Report {
         tfwasm_model::validate(config, ty).iter().take(MAX_PROBLEMS).map(|problem| invalid(problem, ty)).collect();
     for (outer, value) in ty.nested().unwrap_or_default().iter().zip(config.items()) {
         let mut used = Vec::new();
-        let mut note = |attribute: &'_ tfwasm_model::Attribute, value: &Value| {
+        let mut note = |attribute: &Attribute, value: &Value| {
             if let Some(reason) =
                 attribute.deprecated.as_ref().filter(|_| !value.is_unknown() && *value != Value::absent(attribute))
             {
@@ -46,6 +46,32 @@ pub(super) fn problems(config: &Value, ty: &Type) -> Report {
     report
 }
 
+/// What Terraform accepts in a configuration, but could then accept no plan for.
+fn unplannable(config: &Value, ty: &Type) -> Report {
+    let mut report = Report::new();
+    for (outer, value) in ty.nested().unwrap_or_default().iter().zip(config.items()) {
+        let mut check = |attribute: &Attribute, value: &Value| {
+            let (name, ty) = (&attribute.name, &attribute.ty);
+            let detail = match ty {
+                _ if ty.element().is_none() || ty.nested().is_none() => return,
+                // Terraform crashes on such an element once the plan differs from the configuration.
+                _ if value.children().any(Value::is_null) => format!("An element of {name} is null. Remove it."),
+                Type::Set(_) if with_defaults(value, ty).items().len() < value.items().len() => {
+                    format!(
+                        "Two elements of {name} are the same once their defaults are filled in. Remove one of them."
+                    )
+                }
+                _ => return,
+            };
+            report.push(Diagnostic::error("Invalid value", detail).at(Path::attribute(&outer.name)));
+        };
+        check(outer, value);
+        value.each_field(&outer.ty, &mut check);
+    }
+    report.truncate(MAX_PROBLEMS);
+    report
+}
+
 impl Provider {
     /// `write_only_allowed` says whether this Terraform knows to keep such values out of its plan.
     pub async fn validate(
@@ -56,8 +82,12 @@ impl Provider {
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
         let (config, timeouts) = subject.split(config);
+        let config = subject.or_blank(&config);
         let ty = &subject.root.ty;
         report.extend(problems(&config, ty));
+        if matches!(subject.category, Category::Managed | Category::Ephemeral) {
+            report.extend(unplannable(&config, ty));
+        }
         if let Some(reason) = &subject.declared.deprecated {
             report.push(Diagnostic::warning(format!("{} is deprecated", subject.type_name), reason));
         }

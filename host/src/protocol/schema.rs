@@ -72,11 +72,12 @@ pub fn identities(catalog: &Catalog) -> proto::IdentitySchemas {
     for plugin in &catalog.plugins {
         for resource in &plugin.manifest.resources {
             let describe = |index: usize| {
-                let Attribute { name, ty, description, .. } = &resource.attributes[index];
+                let attribute @ Attribute { name, ty, description, .. } = &resource.attributes[index];
                 proto::IdentityAttribute {
                     name: name.clone(),
                     r#type: type_json(ty),
-                    required_for_import: true,
+                    required_for_import: !attribute.is_omissible(),
+                    optional_for_import: attribute.is_omissible(),
                     description: description.clone(),
                 }
             };
@@ -180,6 +181,7 @@ fn attribute(declared: &Attribute, role: Role, outer: Option<&proto::Attribute>)
             let attributes = inner.iter().map(|inner| self::attribute(inner, role, Some(&attribute))).collect();
             attribute.nested = Some(proto::InnerAttributes { attributes, nesting: nesting(declared) });
         }
+        None if attribute.required || attribute.optional => attribute.r#type = constraint_json(&declared.ty),
         None => attribute.r#type = type_json(&declared.ty),
     }
     attribute
