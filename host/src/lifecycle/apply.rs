@@ -4,7 +4,7 @@ use tfwasm_model::{Path, Problem, Undeclared, Value};
 
 use super::{
     Object, Provider, Subject,
-    invocation::{Invocation, Purpose, parse_result},
+    invocation::{Invocation, Purpose, in_source, parse_result},
     private::Private,
     reconcile::{self, Mismatch, storable, with_write_only},
 };
@@ -147,7 +147,7 @@ impl Provider {
                  Change the configuration to match. If the two mean the same, the plugin's author can declare them equal."
             );
             let summary = format!("The result for {} differs from the plan", subject.type_name);
-            report.push(Diagnostic::error(summary, detail).at(path.addressable(&subject.root.ty)));
+            report.push(Diagnostic::error(summary, detail).at(in_source(&path, &subject.root.ty)));
         }
         state
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value as Json;
-use tfwasm_model::{Attribute, Equal, Path, Problem, Type, Undeclared, Value, parse_json};
+use tfwasm_model::{Attribute, Equal, Path, Problem, Step, Type, Undeclared, Value, parse_json};
 
 use super::{Category, Forms, Provider, Subject};
 use crate::{
@@ -53,6 +53,24 @@ pub(super) fn sentence(mut text: String) -> String {
         text.push('.');
     }
     text
+}
+
+/// As much of a path as leads to a line: through blocks, to an attribute or one of its elements.
+/// Given more, OpenTofu points at the whole resource.
+pub(super) fn in_source(path: &Path, mut ty: &Type) -> Path {
+    let mut path = path.addressable(ty);
+    for (position, step) in path.0.iter().enumerate() {
+        let Step::Attribute(name) = step else { continue };
+        match ty.nested().unwrap_or_default().iter().find(|attribute| attribute.name == *name) {
+            Some(attribute) if attribute.block.is_some() => ty = &attribute.ty,
+            _ => {
+                let has_element = matches!(path.0.get(position + 1), Some(Step::Index(_) | Step::Key(_)));
+                path.0.truncate(position + 1 + usize::from(has_element));
+                break;
+            }
+        }
+    }
+    path
 }
 
 pub(super) fn partial(value: &Value, ty: &Type) -> Partial {
@@ -177,7 +195,7 @@ impl Invocation<'_> {
     /// As much of a guest's pointer as Terraform can follow.
     pub fn locate(&self, pointer: Option<&str>) -> Path {
         let ty = &self.subject.root.ty;
-        Path::from_pointer(pointer.unwrap_or_default(), ty).unwrap_or_else(|part| part).addressable(ty)
+        in_source(&Path::from_pointer(pointer.unwrap_or_default(), ty).unwrap_or_else(|part| part), ty)
     }
 
     /// Reports the call's warnings, and explains its error.

@@ -4,7 +4,7 @@ use tfwasm_model::{Attribute, Hook, Path, Problem, Step, Type, Value};
 
 use super::{
     Category, Provider, Subject,
-    invocation::{Purpose, partial},
+    invocation::{Purpose, in_source, partial},
     subject::TIMED,
     with_defaults,
 };
@@ -18,7 +18,7 @@ use crate::{
 const MAX_PROBLEMS: usize = 50;
 
 fn invalid(problem: &Problem, ty: &Type) -> Diagnostic {
-    Diagnostic::error("Invalid value", format!("{problem}.")).at(problem.path.addressable(ty))
+    Diagnostic::error("Invalid value", format!("{problem}.")).at(in_source(&problem.path, ty))
 }
 
 /// The declared validators' errors, and warnings for what is deprecated.

@@ -149,6 +149,9 @@ fn schemas_change(core: Core) {
     ]);
     declare(&ws, thing(added));
     ws.run(&["plan", "-refresh=false", "-detailed-exitcode"]).succeeds();
+    // A Terraform before 1.12 stores no identity.
+    state["resources"][0]["instances"][0].as_object_mut().unwrap().remove("identity");
+    ws.write("terraform.tfstate", state.to_string());
     ws.apply().says("0 added, 0 changed, 0 destroyed");
     assert_eq!(ws.instance("wasm_lab_widget.w")["schema_version"], 1);
 

@@ -6,6 +6,7 @@ use tfwasm_sdk::prelude::*;
 #[derive(Model)]
 struct Greeting {
     /// Who to greet.
+    #[tf(length = 1..)]
     name: String,
     /// The name that the greeting was created with.
     #[tf(computed)]
