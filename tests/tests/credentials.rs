@@ -85,6 +85,22 @@ fn each_kind_of_credential_goes_only_to_its_origins() {
     }
 }
 
+#[test]
+fn a_suggested_endpoint_gets_credentials_only_if_a_grant_names_it() {
+    // As the proxy, this server answers for any name, and none is looked up.
+    let proxy = Api::start(mirror);
+    let ws = Workspace::new(Core::Terraform);
+    ws.puppet("puppet", json!({ "endpoint": { "default": "http://api.localhost" } }));
+    ws.env("PUPPET_TOKEN", "from-env").env("HTTP_PROXY", proxy.url());
+    let granting = |origin: &str| format!("sandbox {{ allow_hosts = [\"http://{origin}\"] }}");
+    let cases = ws.cases_apart(&[
+        ("named", granting("api.localhost"), send("GET a")),
+        ("wildcard", granting("*.localhost"), send("GET a")),
+    ]);
+    assert_eq!(cases.result("named")["body"], "Bearer from-env");
+    assert_eq!(cases.result("wildcard")["body"], "");
+}
+
 /// Issues numbered sessions at `/login`, of which only the last is good, until `/expire` is called.
 fn sessions(seconds: Option<u64>) -> Api {
     let (issued, expired) = (AtomicUsize::new(0), AtomicUsize::new(0));
