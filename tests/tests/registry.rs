@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
-use tfwasm_tests::servers::{Daemon, Port};
+use tfwasm_tests::servers::{Daemon, Gitea, Port};
 use tfwasm_tests::{
     Api, Authority, Call, Core, Launch, Outcome, Reply, Workspace, artifacts, files_under, http, json, tools,
     under_both,
@@ -62,6 +62,11 @@ fn holds(ws: &Workspace, file: &str, bytes: &[u8]) -> bool {
 
 fn digest(ws: &Workspace, file: &str) -> String {
     format!("sha256:{}", &ws.program("sha256sum").arg(file).outcome().succeeds().stdout[..64])
+}
+
+fn log_in<'a>(ws: &'a Workspace, host: &str, login: &str) -> &'a Workspace {
+    let config = json!({ "auths": { host: { "auth": BASE64_STANDARD.encode(login) } } });
+    ws.write(ws.home().join(".docker/config.json"), config.to_string())
 }
 
 fn push(ws: &Workspace, bytes: &[u8], reference: &str) -> Outcome {
@@ -134,11 +139,11 @@ fn dockers_stored_login_opens_a_private_registry() {
     ws.write("ca.pem", authority.pem());
     push(&ws, &hello(), &reference).fails().says(format!("none is stored. Run `docker login {host}`"));
 
-    let log_in = |login: &str| {
-        ws.write(&config, json!({ "auths": { host: { "auth": BASE64_STANDARD.encode(login) } } }).to_string())
-    };
-    push(log_in("tester:guess"), &hello(), &reference).fails().says("refused the stored login").lacks("guess");
-    push(log_in("tester:open:sesame"), &hello(), &reference).succeeds();
+    push(log_in(&ws, host, "tester:guess"), &hello(), &reference)
+        .fails()
+        .says("refused the stored login")
+        .lacks("guess");
+    push(log_in(&ws, host, "tester:open:sesame"), &hello(), &reference).succeeds();
     ws.tfwasm(&["add", &reference]).succeeds();
     assert!(!ws.read(LOCK).contains("sesame"));
 
@@ -148,6 +153,19 @@ fn dockers_stored_login_opens_a_private_registry() {
     ws.program("install").arg("helper").arg(helper).outcome().succeeds();
     ws.write("docker/config.json", "\u{feff}{\"credsStore\": \"test\"}\r\n").env("DOCKER_CONFIG", ws.path("docker"));
     ws.tfwasm(&["add"]).succeeds();
+    assert!(holds(&ws, "plugins/hello.wasm", &hello()));
+}
+
+/// Hosted registries trade the password for a token, as Gitea's does.
+#[test]
+fn a_registry_with_a_token_service_works() {
+    let (ws, gitea) = (Workspace::bare(Core::Terraform), Gitea::start());
+    let host = gitea.url.trim_start_matches("http://");
+    let reference = format!("{host}/{}/hello:1", Gitea::USER);
+    push(&ws, &hello(), &reference).fails().says("wants a login");
+    push(log_in(&ws, host, &format!("{}:guess", Gitea::USER)), &hello(), &reference).fails().says("refused");
+    push(log_in(&ws, host, &format!("{}:{}", Gitea::USER, Gitea::PASSWORD)), &hello(), &reference).succeeds();
+    ws.tfwasm(&["add", &reference]).succeeds();
     assert!(holds(&ws, "plugins/hello.wasm", &hello()));
 }
 

@@ -1,6 +1,11 @@
 //! The host binary for each platform of a package.
 
-use std::{collections::BTreeMap, fs, path::PathBuf, str::FromStr};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    fs,
+    path::PathBuf,
+    str::FromStr,
+};
 
 use anyhow::{Context, ensure};
 
@@ -69,8 +74,8 @@ pub fn read(given: Vec<HostBinary>) -> anyhow::Result<BTreeMap<String, Vec<u8>>>
         ensure!(!hosts.contains_key(&platform), "--host-binary names {platform} twice. Keep one");
         hosts.insert(platform, program);
     }
-    if !hosts.contains_key(&this_platform()) {
-        hosts.insert(this_platform(), this_host()?);
+    if let Entry::Vacant(here) = hosts.entry(this_platform()) {
+        here.insert(this_host()?);
     }
     Ok(hosts)
 }
