@@ -102,11 +102,12 @@ fn id_form(subject: &Subject) -> String {
 
 /// Go providers store `""` or `[]` for what the user left out, which would be planned as a change to null.
 fn without_blanks(state: &Value, ty: &Type) -> Value {
-    state.map_fields(ty, &mut |attribute, value| {
-        let left_out_is_null = attribute.optional && !attribute.computed && attribute.default.is_none();
-        match left_out_is_null && !attribute.keep_empty && attribute.block.is_none() && value.is_empty() {
-            true => Value::Null,
-            false => without_blanks(value, &attribute.ty),
-        }
+    state.map_fields(ty, &mut |attribute, value| match attribute.is_omissible()
+        && !attribute.keep_empty
+        && attribute.block.is_none()
+        && value.is_empty()
+    {
+        true => Value::Null,
+        false => without_blanks(value, &attribute.ty),
     })
 }

@@ -145,6 +145,14 @@ fn set_elements_that_leave_different_attributes_open_all_find_their_match() {
 }
 
 #[test]
+fn a_write_only_attribute_holds_no_set_at_any_depth() {
+    let keys = json!({"name": "keys", "optional": true, "type": {"set": {"object": [{"name": "a", "type": "bool", "optional": true}]}}});
+    let secrets = json!({"name": "secrets", "optional": true, "write_only": true, "type": {"object": [keys]}});
+    let manifest = json!({"name": "p", "version": "1", "resources": [{"name": "r", "attributes": [secrets]}]});
+    assert!(serde_json::from_value::<Manifest>(manifest).unwrap().check().unwrap_err().contains("no write-only set"));
+}
+
+#[test]
 fn the_rules_refuse_what_terraform_does() {
     let attributes = [Attribute { optional: true, ..Attribute::new("a", Type::String) }];
     let object = |text: &str| Value::Object(vec![if text.is_empty() { Value::Null } else { Value::string(text) }]);
