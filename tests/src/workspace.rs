@@ -158,6 +158,12 @@ impl Workspace {
         self
     }
 
+    /// Forgets the state, and writes `imports.tf` with a block for each address and id.
+    pub fn reimport(&self, ids: &[(&str, &str)]) -> &Self {
+        let block = |(address, id): &(&str, &str)| format!("import {{\n  to = {address}\n  id = {id:?}\n}}\n");
+        self.remove("terraform.tfstate").write("imports.tf", ids.iter().map(block).collect::<String>())
+    }
+
     /// Replaces the CLI configuration, `~/.terraformrc`.
     pub fn cli_config(&self, hcl: &str) -> &Self {
         let file = self.home().join(".terraformrc");

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use http::HeaderMap;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,11 @@ impl Request {
     /// The path's segments, for `match (&*request.method, &*request.segments())`.
     pub fn segments(&self) -> Vec<&str> {
         self.path.split('/').skip(1).collect()
+    }
+
+    /// The path's segments without their escapes.
+    pub fn decoded_segments(&self) -> Vec<String> {
+        self.segments().iter().map(|segment| percent_decode_str(segment).decode_utf8_lossy().into()).collect()
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

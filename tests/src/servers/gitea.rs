@@ -2,7 +2,7 @@
 
 use super::{Daemon, Port};
 use crate::process::copy_program;
-use crate::{Call, artifacts, http, root, tools};
+use crate::{Call, Value, artifacts, http, root, tools, wait_until};
 use reqwest::RequestBuilder;
 use std::fs;
 use std::process::Command;
@@ -42,5 +42,28 @@ impl Gitea {
     /// Begins the administrator's request for a path below `/api/v1`, such as `/orgs`.
     pub fn api(&self, method: &str, path: &str) -> RequestBuilder {
         http(method, format!("{}/api/v1{path}", self.url)).header("authorization", format!("token {}", self.token))
+    }
+
+    /// Reads a path as the administrator.
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.api("GET", path).call().json()
+    }
+
+    /// Changes something as the administrator, behind Terraform's back.
+    #[track_caller]
+    pub fn change(&self, method: &str, path: &str, body: Value) {
+        self.api(method, path).json(&body).call().succeeds();
+    }
+
+    /// The requests so far other than GET, such as `POST /api/v1/orgs`.
+    pub fn writes(&self) -> Vec<String> {
+        // The log lags, so wait until a later request shows in it.
+        let marker = format!("/version?log={}", self.daemon.log().len());
+        self.get(&marker);
+        wait_until("Gitea's log", || self.daemon.log().contains(&marker));
+        let log = self.daemon.log();
+        let requests = log.lines().filter_map(|line| line.split_once("router: completed ")?.1.split(" for ").next());
+        requests.filter(|request| !request.starts_with("GET ")).map(str::to_owned).collect()
     }
 }
