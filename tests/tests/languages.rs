@@ -47,7 +47,11 @@ fn python() -> tfwasm_tests::Value {
         .outcome()
         .succeeds()
         .says("Ran 1 test");
-    build_and_test(ws.tool(tools::COMPONENTIZE_PY))
+    let schema = build_and_test(ws.tool(tools::COMPONENTIZE_PY));
+    // Each start reads the whole file. With what no call reaches, it would be over 19 MB.
+    let size = ws.path("depot/example/plugins/depot.wasm").metadata().unwrap().len();
+    assert!(size < 18_000_000, "{size} bytes");
+    schema
 }
 
 fn typescript() -> tfwasm_tests::Value {

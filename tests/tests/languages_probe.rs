@@ -71,8 +71,9 @@ impl Probe {
         let line = self.source.lines().position(|line| line.contains("The traceback ends here")).unwrap() + 1;
         self.mistakes_become_diagnostics(exception, &frame(line));
         self.a_failed_create_is_recorded();
-        self.a_resource_is_created_read_and_imported();
+        self.a_resource_is_created_and_read();
         self.old_state_is_upgraded();
+        self.an_import_id_becomes_the_key();
     }
 
     fn functions_are_exact_and_data_sources_differ_in_their_random_numbers(&self) {
@@ -148,7 +149,7 @@ impl Probe {
         assert_eq!((&job["status"], &job["attributes"]["id"]), (&json!("tainted"), &json!("1")));
     }
 
-    fn a_resource_is_created_read_and_imported(&self) {
+    fn a_resource_is_created_and_read(&self) {
         self.api.take_requests();
         self.ws.apply().says("1 added, 0 changed, 1 destroyed");
         let creation = self.api.take_requests().into_iter().find(|request| request.method == "POST").unwrap();
@@ -169,7 +170,9 @@ impl Probe {
         }
         self.answer_next_read(Reply::status(404));
         self.ws.plan().says("1 to add, 0 to change, 0 to destroy");
+    }
 
+    fn an_import_id_becomes_the_key(&self) {
         self.ws.remove("terraform.tfstate");
         self.job("nightly", &format!("import {{\n to = {JOB}\n id = \"job:2\"\n}}"));
         self.ws.apply().says("1 imported, 0 added").says("0 destroyed");

@@ -1,6 +1,7 @@
 /** A schema: a Terraform type, the declarations on it, and the TypeScript type that follows from both. */
 
 import { Misfit, pointer } from "./errors.ts";
+import type { Decimal } from "./exact.ts";
 
 /** Where JSON comes from, which decides its names and what may be null. */
 export type Source = "state" | "argument" | "api";
@@ -54,7 +55,7 @@ interface Traits {
   canonical?(value: unknown): unknown;
 }
 
-type Bound = number | bigint | { readonly text: string } | null;
+type Bound = number | bigint | Decimal | null;
 
 export type AnySchema = Schema<unknown, unknown, unknown>;
 
@@ -96,9 +97,14 @@ export class Schema<State, Plan = State, Key = false> {
     return this.with<State | null, Plan | null>({ optional: true }, { nullable: true });
   }
 
+  /** For a computed attribute that the API may leave null. */
+  nullable() {
+    return this.with<State | null, Plan | null>({}, { nullable: true });
+  }
+
   /** Set by the API. With `optional` the user may set it too; a `stable` one survives updates. */
   computed(options: { optional?: boolean; stable?: boolean } = {}) {
-    return this.with<State, Plan | null>({ optional: false, ...options, computed: true });
+    return this.with<State, Plan | null>({ ...options, computed: true });
   }
 
   default(value: Plan) {

@@ -5,7 +5,7 @@ import gc
 import importlib
 import random
 import sys
-from typing import Any
+from typing import Any, cast
 
 from ..plugin import Plugin
 from .late_imports import load_late_imports
@@ -16,6 +16,8 @@ _building = True
 def load_plugin() -> Plugin:
     # Cached bytecode would miss an edit made within the same second.
     sys.dont_write_bytecode = True
+    # `tfwasm build` takes SQLite's code out, so importing it must fail.
+    sys.modules["_sqlite3"] = cast(Any, None)
     _seed_on_first_use()
     found = getattr(importlib.import_module("plugin"), "plugin", None)
     if not isinstance(found, Plugin):

@@ -2,6 +2,7 @@
 
 mod python;
 mod rust;
+mod slim;
 mod typescript;
 
 use std::{

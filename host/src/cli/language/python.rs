@@ -1,14 +1,15 @@
 //! Python projects, built by componentize-py.
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
+use anyhow::Context;
 use include_dir::{Dir, include_dir};
 
-use super::{File, Language, build_folder, run_tool};
+use super::{File, Language, build_folder, run_tool, slim};
 
 pub const PYTHON: Language = Language {
     name: "python",
@@ -55,5 +56,8 @@ fn compile(project: &Path) -> anyhow::Result<PathBuf> {
         .args(["--world", "tfwasm:python/python", "componentize", "tfwasm.component.exports", "--output"])
         .arg(&component);
     run_tool(&mut command, INSTALL)?;
+    let built = fs::read(&component).with_context(|| format!("cannot read {}", component.display()))?;
+    let slimmed = slim::component(&built).context("componentize-py wrote a damaged component")?;
+    fs::write(&component, slimmed).with_context(|| format!("cannot write {}", component.display()))?;
     Ok(component)
 }
