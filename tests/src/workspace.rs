@@ -192,7 +192,7 @@ impl Workspace {
     }
 
     /// Puts a Rust toolchain with the WASI targets on `PATH`, with this user's crate registry and its settings.
-    /// All projects build into the guests' target folder, so each test's plugin needs a name of its own.
+    /// All projects build into the guests' target folder, so those of one test file need different names.
     pub fn rust(&self) -> &Self {
         let bin = tools::guest_rust_bin().unwrap_or_else(|error| panic!("{error:#}"));
         let path = prepend_to_path(&bin, &self.env.lock().unwrap()["PATH"]);
@@ -201,7 +201,8 @@ impl Workspace {
             homes.map(|(name, dir)| (name, env::var_os(name).unwrap_or(env::home_dir().unwrap().join(dir).into())));
         let network = ["SSL_CERT_", "CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTRIES_"];
         let network = env::vars().filter(|(name, _)| network.iter().any(|prefix| name.starts_with(prefix)));
-        self.env("PATH", path).env("CARGO_TARGET_DIR", root().join("guests/target")).envs(homes).envs(network)
+        self.env("CARGO_TARGET_DIR", root().join("guests/target")).env("CARGO_PROFILE_DEV_DEBUG", "false");
+        self.env("PATH", path).envs(homes).envs(network)
     }
 
     fn link_program(&self, from: &Path, to: &Path) {

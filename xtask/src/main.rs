@@ -18,6 +18,7 @@ Usage: cargo xtask COMMAND
   dist                                Build, and pack the release archive in target/dist
   test                                Run every test
   test [--dev] CARGO_TEST_ARGS...     Run some end-to-end tests, such as `--test basics hello`
+  docs [--dev]                        Write the shipped plugins' pages in docs/reference
   lint                                Check formatting and lints
   bench [--dev] [--runs N] [ROW...]   Measure beside the Go providers (see `bench --help`)
   setup [TOOL...]                     Install tools now rather than on first use
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         ["test"] if profile == Profile::Release => test_everything(),
         ["test", args @ ..] => test_end_to_end(profile, args),
         ["dist"] if profile == Profile::Release => dist(),
+        ["docs"] => reference_pages(profile),
         ["lint"] => lint::all(),
         ["demo"] => demo(profile),
         ["bench", args @ ..] => bench(profile, args),
@@ -116,6 +118,16 @@ fn cargo_test(profile: Profile) -> Command {
     let mut cargo = cargo();
     profile.pass_to(&mut cargo).args(["test", "--no-fail-fast"]);
     cargo
+}
+
+fn reference_pages(profile: Profile) -> Result<()> {
+    let shipped: Vec<_> = build::Guest::all().into_iter().filter(|guest| guest.shipped).collect();
+    build::host(profile)?;
+    build::guests(&shipped, profile)?;
+    shipped.iter().try_for_each(|guest| {
+        let out = xtask::root().join("docs/reference").join(&guest.name);
+        Command::new(profile.binary(build::CLI)).arg("docs").arg(guest.file(profile)).arg("--out").arg(out).run()
+    })
 }
 
 fn demo(profile: Profile) -> Result<()> {

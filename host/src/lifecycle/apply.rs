@@ -14,6 +14,9 @@ use crate::{
     secrets,
 };
 
+/// Ends the error of a create that failed after the object was made.
+pub const SAVED_AS_TAINTED: &str = "The object exists, and is saved as tainted: the next apply replaces it.";
+
 /// The values of one create or update, without `timeouts`.
 struct Work<'a> {
     subject: &'a Subject,
@@ -125,7 +128,7 @@ impl Provider {
                 let known = salvaged.or_else(|| work.partial_state(call.guest.effects.checkpoint.as_ref()?));
                 let Some(state) = known else { return Err(work.untracked(&call, fault)) };
                 report.push(match prior.is_null() {
-                    true => fault.and("The object exists, and is saved as tainted: the next apply replaces it."),
+                    true => fault.and(SAVED_AS_TAINTED),
                     false => fault,
                 });
                 state

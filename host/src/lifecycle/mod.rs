@@ -25,6 +25,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
+pub use apply::SAVED_AS_TAINTED;
 pub use compare::Forms;
 pub use ephemeral::Lease;
 pub use generate::generated_config;

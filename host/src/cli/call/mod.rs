@@ -10,7 +10,7 @@ use json::Input;
 use session::Session;
 use tfwasm::{
     diagnostic::Diagnostic,
-    lifecycle::Provider,
+    lifecycle::{Provider, SAVED_AS_TAINTED},
     log::{self, Level},
 };
 
@@ -129,8 +129,11 @@ async fn stop_on_interrupt(provider: Arc<Provider>) -> std::io::Result<()> {
     std::process::exit(130)
 }
 
+/// The host's advice is for someone who runs Terraform.
 fn explained(diagnostic: &Diagnostic) -> String {
     let (summary, detail, path) = (diagnostic.summary(), diagnostic.detail(), diagnostic.path.to_string());
+    let detail = detail
+        .replace(SAVED_AS_TAINTED, "The object exists, with the state printed above. Delete it before you try again.");
     let place =
         if diagnostic.path.0.is_empty() || detail.contains(&path) { String::new() } else { format!(" ({path})") };
     let hint = match detail.contains("provider \"wasm\" {") {

@@ -49,7 +49,7 @@ pub fn run(Args { name, lang }: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn shared_files(name: &str, language: &Language) -> [File; 3] {
+fn shared_files(name: &str, language: &Language) -> [File; 4] {
     let values = [
         ("{name}", name),
         ("{NAME}", &name.to_uppercase()),
@@ -62,6 +62,7 @@ fn shared_files(name: &str, language: &Language) -> [File; 3] {
     [
         File::new("README.md", fill(include_str!("README.md.in"))),
         File::new("example/main.tf", fill(include_str!("main.tf.in"))),
+        File::new("example/update.tfvars", "# `tfwasm test` applies this as an update.\nslots = 20\n"),
         File::new(".gitignore", generated + "*.wasm\n.terraform/\n.terraform.lock.hcl\n*.tfstate\n*.tfstate.*\n"),
     ]
 }
