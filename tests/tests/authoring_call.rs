@@ -27,7 +27,7 @@ fn call_takes_an_object_through_its_life() {
     let (ws, api, drawers) = desk();
     ws.write("new.json", "\u{feff}{\r\n\"desk\": \"oak\",\r\n\"lock\": [{\"code\": 739104}]\r\n}\r\n");
     let created = call(&ws, "create drawer @new.json").succeeds().says(format!("POST {}/drawers: 201", api.url()));
-    let hidden = json!({"id": "1", "desk": "oak", "label": null, "lock": [{"code": "[redacted]"}]});
+    let hidden = json!({"id": "1", "desk": "oak", "label": null, "note": null, "lock": [{"code": "[redacted]"}]});
     assert_eq!(created.lacks("739104").json(), hidden);
     assert_eq!(api.requests()[0].header("authorization"), Some("Bearer t0ken-8830"));
     call(&ws, &format!("read drawer {hidden}")).fails().says("--show-sensitive");
@@ -39,6 +39,9 @@ fn call_takes_an_object_through_its_life() {
     assert_eq!(update.outcome_with_input(&state.to_string()).succeeds().json()["label"], "pens");
     assert_eq!(api.requests().pop().unwrap().json(), json!({"label": "pens"}));
 
+    call(&ws, r#"update drawer 1 {"desk":"oak","label":"pens","note":"hi","lock":[{"code":739104}]}"#).succeeds();
+    assert_eq!(api.requests().pop().unwrap().json(), json!({"note": "hi"}));
+
     drawers.set("1", "label", "echo t0ken-8830");
     assert_eq!(call(&ws, "list drawer").succeeds().json()[0]["label"], "echo [redacted]");
     call(&ws, r#"update drawer 1 {"desk":"elm"}"#).fails().says("changing desk replaces the object");
@@ -46,7 +49,7 @@ fn call_takes_an_object_through_its_life() {
     assert_eq!(call(&ws, "read drawer 1").succeeds().json(), json!(null));
     call(&ws, "delete drawer 1").succeeds().says("already gone");
     call(&ws, r#"update drawer 1 {"desk":"oak"}"#).fails().says("no such object");
-    assert_eq!(api.writes(), ["POST /drawers", "PATCH /drawers/1", "DELETE /drawers/1"]);
+    assert_eq!(api.writes(), ["POST /drawers", "PATCH /drawers/1", "PATCH /drawers/1", "DELETE /drawers/1"]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use tfwasm::{
     sandbox::Needs,
     text,
 };
+use tfwasm_model::Manifest;
 
 use crate::{
     offers::{Detail, Offer, offers, signature, summary},
@@ -39,7 +40,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
                 "file": plugin.code.path.display().to_string(),
                 "bytes": source.bytes.len(),
                 "digest": source.digest,
-                "grant": grant(plugin),
+                "grant": grant(&plugin.manifest),
                 "manifest": plugin.manifest,
             })
         };
@@ -50,9 +51,16 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// The block that grants all that the plugin asks for, if it asks for anything.
-fn grant(plugin: &Plugin) -> Option<String> {
-    let needs = Needs::wanted_by(&plugin.manifest);
-    (!needs.is_empty()).then(|| needs.block(&plugin.manifest, None))
+fn grant(manifest: &Manifest) -> Option<String> {
+    let needs = Needs::wanted_by(manifest);
+    (!needs.is_empty()).then(|| needs.block(manifest, None))
+}
+
+/// What the plugin asks to reach, in words.
+pub fn reach(manifest: &Manifest) -> String {
+    grant(manifest).map_or("It asks to reach nothing.".into(), |block| {
+        format!("It asks to reach the following, and can reach nothing until you write it:\n\n{block}")
+    })
 }
 
 fn report(catalog: &Catalog, plugin: &Plugin, source: &Source) -> String {
@@ -74,12 +82,6 @@ fn report(catalog: &Catalog, plugin: &Plugin, source: &Source) -> String {
             format!("  {:width$}  {mark}{}", label(offer), offer.summary())
         }));
     }
-    match grant(plugin) {
-        Some(block) => {
-            lines.push("\nIt can reach nothing until you grant it. This block grants what it asks for:".into());
-            lines.extend(block.lines().map(|line| format!("  {line}")));
-        }
-        None => lines.push("\nIt asks to reach nothing.".into()),
-    }
+    lines.push(format!("\n{}", reach(manifest)));
     lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
 }

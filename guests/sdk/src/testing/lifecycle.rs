@@ -21,13 +21,24 @@ pub struct Edits {
     pub replace: Vec<String>,
 }
 
+/// A test that ends early on `?` leaves requests unsent, and the panic for those would hide why.
+fn note(error: &Error) {
+    with_state(|state| state.last_error = Some(error.to_string()));
+}
+
+impl Context {
+    fn noting<T>(self, call: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+        self.run(call).inspect_err(note)
+    }
+}
+
 /// Runs the declared validators, and returns the configuration with its defaults.
 fn planned<T: Model>(config: &Json) -> Result<Json> {
     let ty: tfwasm_model::Type = serde_json::from_value(manifest::root_type(T::OBJECT))?;
     let value = tfwasm_model::Value::from_json(config, &ty, Undeclared::Refuse);
     let problems = value.map_or_else(|p| vec![p], |value| tfwasm_model::validate(&value, &ty));
     if let Some(problem) = problems.first() {
-        return Err(Error::new(problem).at(problem.path.pointer()));
+        return Err(Error::new(problem).at(problem.path.pointer())).inspect_err(note);
     }
     let mut plan = config.clone();
     for field in T::OBJECT.fields {
@@ -72,21 +83,21 @@ impl Mock {
     pub fn create<R: Resource>(&self, config: impl Value) -> Result<R> {
         let config = config.to_json();
         let cx = Context::creating(planned::<R>(&config)?, config);
-        R::from_json(&cx.run(dispatch::create::<R>)?)
+        R::from_json(&cx.noting(dispatch::create::<R>)?)
     }
 
     /// Refreshes an object that is in state.
     pub fn read<R: Resource>(&self, prior: &R) -> Result<Option<R>> {
         let prior = dispatch::state(prior);
         let cx = Context::stored(&Json::Null, prior.clone());
-        Value::from_json(&cx.run(|cx| dispatch::read::<R>(&prior, cx))?)
+        Value::from_json(&cx.noting(|cx| dispatch::read::<R>(&prior, cx))?)
     }
 
     /// Reads an object from its key alone, as an import does.
     pub fn import<R: Resource>(&self, key: impl Into<R::Key>) -> Result<Option<R>> {
         let key = dispatch::key_object(key.into().to_json(), R::OBJECT);
         let cx = Context::stored(&key, Json::Null);
-        Value::from_json(&cx.run(|cx| dispatch::read::<R>(&key, cx))?)
+        Value::from_json(&cx.noting(|cx| dispatch::read::<R>(&key, cx))?)
     }
 
     /// Updates an object to a new configuration. Each top-level field that differs is changed.
@@ -95,40 +106,40 @@ impl Mock {
         let mut plan = planned::<R>(&config)?;
         let changed = changes(&prior, &mut plan, R::OBJECT);
         let cx = Context::updating(prior.clone(), plan, config, changed);
-        R::from_json(&cx.run(|cx| dispatch::update::<R>(&prior, cx))?)
+        R::from_json(&cx.noting(|cx| dispatch::update::<R>(&prior, cx))?)
     }
 
     /// Deletes an object that is in state.
     pub fn delete<R: Resource>(&self, prior: &R) -> Result<()> {
         let prior = dispatch::state(prior);
-        Context::stored(&Json::Null, prior.clone()).run(|cx| dispatch::delete::<R>(&prior, cx))
+        Context::stored(&Json::Null, prior.clone()).noting(|cx| dispatch::delete::<R>(&prior, cx))
     }
 
     /// Reads a data source.
     pub fn lookup<D: DataSource>(&self, query: impl Value) -> Result<D> {
-        D::from_json(&with_defaults::<D::Query>(query)?.run(dispatch::lookup::<D>)?)
+        D::from_json(&with_defaults::<D::Query>(query)?.noting(dispatch::lookup::<D>)?)
     }
 
     /// Lists a resource's objects.
     pub fn list<R: List>(&self, filter: impl Value) -> Result<Vec<R>> {
         let cx = with_defaults::<R::Filter>(filter)?;
-        let found = cx.run(|cx| dispatch::list::<R>(u64::MAX, cx))?;
+        let found = cx.noting(|cx| dispatch::list::<R>(u64::MAX, cx))?;
         found.iter().map(|(_, state)| R::from_json(state)).collect()
     }
 
     /// Opens an ephemeral resource. To renew or close it, call those with [`Mock::context`].
     pub fn open<E: Ephemeral>(&self, config: impl Value) -> Result<E> {
-        E::from_json(&with_defaults::<E>(config)?.run(dispatch::open::<E>)?)
+        E::from_json(&with_defaults::<E>(config)?.noting(dispatch::open::<E>)?)
     }
 
     /// Runs an action.
     pub fn invoke<A: Action>(&self, config: impl Value) -> Result<()> {
-        with_defaults::<A>(config)?.run(dispatch::invoke::<A>)
+        with_defaults::<A>(config)?.noting(dispatch::invoke::<A>)
     }
 
     /// Runs a login function, keeps its data as the session, and returns its headers.
     pub fn log_in(&self, log_in: fn(&Context) -> Result<Session>) -> Result<Vec<(String, String)>> {
-        let Session(session) = self.context().run(|cx| log_in(cx))?;
+        let Session(session) = self.context().noting(|cx| log_in(cx))?;
         let data = parse(session.data.as_bytes())?;
         with_state(|state| state.session = Some(data));
         Ok(session.headers)
@@ -148,7 +159,7 @@ impl Mock {
     ) -> Result<Edits> {
         let plan = unsettled(plan, unknown);
         let cx = Context::stored(&Json::Null, prior.map_or(Json::Null, dispatch::state));
-        let edits = cx.run(|cx| dispatch::plan::<R>(plan.clone(), plan, cx))?;
+        let edits = cx.noting(|cx| dispatch::plan::<R>(plan.clone(), plan, cx))?;
         let set = edits.set.into_iter();
         let set = set.map(|(path, value)| Ok((path, parse(value.as_bytes())?)));
         Ok(Edits {

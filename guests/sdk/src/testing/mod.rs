@@ -76,6 +76,7 @@ struct State {
     session: Option<Json>,
     script: script::Script,
     seen: Seen,
+    last_error: Option<String>,
 }
 
 thread_local! {
@@ -151,7 +152,7 @@ impl Default for Mock {
 impl Drop for Mock {
     fn drop(&mut self) {
         if let Some(state) = STATE.take().filter(|_| !std::thread::panicking()) {
-            state.script.assert_finished();
+            state.script.assert_finished(state.last_error);
         }
     }
 }

@@ -124,11 +124,14 @@ impl Expectation {
 }
 
 impl Script {
-    pub(super) fn assert_finished(&self) {
+    pub(super) fn assert_finished(&self, last_error: Option<String>) {
+        let cause = last_error.map_or(String::new(), |error| {
+            format!("; the last error was: {error}")
+        });
         let unused: Vec<_> = self.steps.iter().map(|(step, _)| step.line()).collect();
         assert!(
             unused.is_empty(),
-            "expected requests never came: {unused:?}"
+            "expected requests never came: {unused:?}{cause}"
         );
     }
 }

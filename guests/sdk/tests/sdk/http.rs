@@ -122,3 +122,11 @@ fn an_unexpected_request_fails_the_test() {
 fn an_unused_reply_fails_the_test() {
     Mock::new().expect("GET", "a").reply_empty(200);
 }
+
+#[test]
+#[should_panic = "the last error was: no password"]
+fn an_unused_reply_does_not_hide_the_error_behind_it() {
+    let mock = Mock::new();
+    mock.expect("POST", "login").reply_empty(200);
+    let _ = mock.log_in(|_| bail!("no password"));
+}

@@ -15,12 +15,11 @@ use tfwasm::{
     },
     diagnostic::Diagnostic,
     runtime::Source,
-    sandbox::Needs,
     text::printable,
 };
 use tfwasm_model::Manifest;
 
-use crate::{folder, oci::Registry, output, progress, stamp::write_atomically};
+use crate::{folder, inspect, oci::Registry, output, progress, stamp::write_atomically};
 use location::Location;
 
 /// Add a plugin from an OCI registry or a file and lock its digest, or restore the locked plugins
@@ -121,16 +120,7 @@ async fn add(location: &Location, folder: &Path, force: bool) -> anyhow::Result<
         file.display(),
         source.digest
     ))?;
-    let needs = Needs::wanted_by(&manifest);
-    if needs.is_empty() {
-        output::print("It asks to reach nothing.")?;
-    } else {
-        let block = printable(&needs.block(&manifest, None));
-        output::print(&format!(
-            "It asks to reach the following, and can reach nothing until you write it:\n\n{block}"
-        ))?;
-    }
-    Ok(())
+    output::print(&printable(&inspect::reach(&manifest)))
 }
 
 /// Loads the bytes as the provider will, under any policy, and checks that their stamp tells the truth.

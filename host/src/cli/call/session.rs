@@ -44,7 +44,12 @@ impl<'a> Session<'a> {
             Operation::Update { object: Existing { name, object }, config } => {
                 let subject = self.subject(&offers::RESOURCE, name)?;
                 let config = self.validated(&subject, config).await?;
-                let prior = self.current(&subject, object).await?;
+                let mut prior = self.current(&subject, object).await?;
+                if subject.root.ty.any_attribute(&|attribute| attribute.unreturned) {
+                    // After an import, such an attribute's first value would be stored and never sent.
+                    let stored = Object { state: prior.state, private: Vec::new() };
+                    prior = provider.refresh(&subject, stored, &mut self.report).await?;
+                }
                 ensure!(!prior.state.is_null(), "there is no such object. Check its id, or create it");
                 self.change(&subject, prior, config).await
             }

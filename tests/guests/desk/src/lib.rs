@@ -11,6 +11,8 @@ struct Drawer {
     #[tf(replace)]
     desk: String,
     label: Option<String>,
+    #[tf(unreturned)]
+    note: Option<String>,
     #[tf(block)]
     lock: Vec<Lock>,
 }
