@@ -77,9 +77,32 @@ fn a_network_in_use_is_deleted_once_it_is_free() -> Result<()> {
         mock.expect("DELETE", "https://inner.test/v2.0/networks/n")
             .reply_empty(status);
     }
-    mock.delete(&Network::from_json(&json!({"id": "n"}))?)?;
+    let network = Network::from_json(&json!({"id": "n"}))?;
+    mock.delete(&network)?;
     assert_eq!(mock.seen().waits, 2);
+
+    // Whatever ends the wait, the user learns what it was for.
+    let expect = || mock.expect("DELETE", "https://inner.test/v2.0/networks/n");
+    expect().reply(409, json!({"NeutronError": {"message": "A port is left"}}));
+    expect().fail("time ran out");
+    let failure = mock.delete(&network).unwrap_err().to_string();
+    assert!(failure.starts_with("time ran out") && failure.ends_with("A port is left"));
     Ok(())
+}
+
+#[test]
+fn settings_that_cannot_hold_are_refused() {
+    let mock = Mock::new();
+    let volume = json!({"size": 1, "metadata": {"readonly": "True"}});
+    assert_eq!(
+        mock.validate::<Volume>(volume, &[])[0].path(),
+        Some("/metadata")
+    );
+    let subnet = json!({"no_gateway": true, "gateway_ip": "10.0.0.1"});
+    assert_eq!(
+        mock.validate::<Subnet>(subnet, &[])[0].path(),
+        Some("/gateway_ip")
+    );
 }
 
 #[test]

@@ -128,6 +128,18 @@ impl Update for Volume {
     }
 }
 
+impl Validate for Volume {
+    fn validate(config: &Partial<Self>, _: &Context) -> Result<()> {
+        let is_set = |key: &&str| config.json()["metadata"].get(key).is_some();
+        match CINDERS_KEYS.into_iter().find(is_set) {
+            Some(key) => {
+                bail!(Self::METADATA => "Cinder keeps the key {key:?} for itself; remove it")
+            }
+            None => Ok(()),
+        }
+    }
+}
+
 impl Plan for Volume {
     fn plan(plan: &mut Planned<Self>, _: &Context) -> Result<()> {
         if let (Some(Volume { size: now, .. }), Known(size)) = (plan.prior(), plan.get(Self::SIZE)?)

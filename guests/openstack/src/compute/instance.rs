@@ -231,22 +231,24 @@ impl Instance {
             found.unwrap_or_default().to_owned()
         };
         let known = known.unwrap_or_default();
-        let name =
-            |of: Collection, id: &Option<String>, known_id, known_name| match (id, known_name) {
-                (_, Some(name)) if *id == known_id => Ok(Some(name)),
-                (Some(id), _) => of.name_of(id, cx),
-                (None, _) => Ok(None),
-            };
-        let flavor_id = Some(server.flavor_id.clone());
+        let flavor_name = match known.flavor_name {
+            Some(name) if known.flavor_id.as_ref() == Some(&server.flavor_id) => Some(name),
+            _ => FLAVORS.name_of(&server.flavor_id, cx)?,
+        };
+        let image_name = match (known.image_name, &server.image_id) {
+            (Some(name), id) if known.image_id == *id => Some(name),
+            (_, Some(id)) => IMAGES.name_of(id, cx)?,
+            (_, None) => None,
+        };
         Ok(Instance {
             access_ip_v4: first(|interface| &interface.fixed_ip_v4),
             access_ip_v6: first(|interface| &interface.fixed_ip_v6),
             network,
             security_groups: Some(server.group_names()),
-            flavor_name: name(FLAVORS, &flavor_id, known.flavor_id, known.flavor_name)?,
-            flavor_id,
-            image_name: name(IMAGES, &server.image_id, known.image_id, known.image_name)?,
+            flavor_id: Some(server.flavor_id),
+            flavor_name,
             image_id: server.image_id,
+            image_name,
             id: server.id,
             region: Some(server.region),
             name: server.name,
