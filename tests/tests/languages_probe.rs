@@ -49,8 +49,9 @@ impl Probe {
         let (stored, scripted) = (jobs.clone(), upcoming.clone());
         let api = Api::start(move |request| match (request.method.as_str(), &request.segments()[..]) {
             (_, ["echo"]) => Reply::text(200, request.text()),
-            (_, ["folders", _]) => Reply::json(200, json!({"names": ["a", "b"], "next": "/more"})),
-            (_, ["more"]) => Reply::json(200, json!({"names": ["c"]})),
+            (_, ["folders", "locked"]) => Reply::json(403, json!({"message": "keep out"})),
+            (_, ["folders", _]) if request.param("after").is_some() => Reply::json(200, json!({"names": ["c"]})),
+            (_, ["folders", _]) => Reply::json(200, json!({"names": ["a", "b"], "next": "b"})),
             ("POST", _) => {
                 let mut job = request.json();
                 (job["password"], job["status"], job["unheard_of"]) = (Value::Null, "ready".into(), true.into());
@@ -73,6 +74,7 @@ impl Probe {
         self.a_failed_create_is_recorded();
         self.a_resource_is_created_and_read();
         self.old_state_is_upgraded();
+        self.state_moves_from_another_type();
         self.an_import_id_becomes_the_key();
     }
 
@@ -88,7 +90,7 @@ impl Probe {
             output "digest" {{ value = provider::wasm::probe_digest("é") == sha256("é") }}
             "#
         ));
-        self.ws.apply();
+        self.ws.apply().says("folders are going away");
         let rolls = self.ws.output("rolls");
         assert_eq!(
             rolls.as_array().unwrap().iter().map(Value::to_string).collect::<BTreeSet<_>>().len(),
@@ -118,6 +120,9 @@ impl Probe {
         );
         let refused = self.ws.plan_fails().says(exception).says(frame).lacks("dispatch");
         refused.says("that name is taken").says("asked for the date").says("asked for secure random numbers");
+
+        self.ws.config(r#"data "wasm_probe_names" "n" { folder = "locked" }"#);
+        self.ws.plan_fails().says("403 Forbidden: keep out").lacks("plugin.");
     }
 
     fn job(&self, name: &str, more: &str) {
@@ -176,6 +181,12 @@ impl Probe {
         self.ws.remove("terraform.tfstate");
         self.job("nightly", &format!("import {{\n to = {JOB}\n id = \"job:2\"\n}}"));
         self.ws.apply().says("1 imported, 0 added").says("0 destroyed");
+    }
+
+    fn state_moves_from_another_type(&self) {
+        self.ws.edit("terraform.tfstate", "\"wasm_probe_job\"", "\"wasm_probe_task\"");
+        self.job("Nightly", &format!("moved {{\n from = wasm_probe_task.j\n to = {JOB}\n}}"));
+        self.ws.plan().says("has moved to").says("0 to add").says("0 to destroy");
     }
 
     fn old_state_is_upgraded(&self) {

@@ -36,7 +36,7 @@ class Rule(Model):
     protocol: Literal["tcp", "udp"] = "tcp"
 
 
-class Job(Resource, version=1, timeouts={"create": "5m"}):
+class Job(Resource, version=1, moved_from=["wasm_probe_task"], timeouts={"create": "5m"}):
     """A job that takes a while to start."""
 
     id: str = computed()
@@ -101,7 +101,11 @@ class Names(DataSource):
     greeting: str = computed()
 
     def read(self, cx: Context) -> "Names":
-        self.names = list(cx.pages(str, "folders", self.folder, at="names", paging=Paging(url="next")))
+        cx.lock("folders")
+        cx.warn("folders are going away", at="folder")
+        self.names = list(
+            cx.pages(str, "folders", self.folder, at="names", paging=Paging(cursor="next", parameter="after"))
+        )
         self.greeting = cx.post("echo", body="héllo 🌍".encode()).text()
         return self
 

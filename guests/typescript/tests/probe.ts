@@ -26,6 +26,7 @@ const Job = t
 
 const job = resource(Job, {
   version: 1,
+  movedFrom: ["wasm_probe_task"],
   timeouts: { create: "5m" },
   create(plan, cx) {
     let state = cx.post(["jobs"], { json: Job.toApi(plan), query: { zone: cx.settings(Settings).zone } }).parse(Job);
@@ -61,7 +62,10 @@ const Names = t.object({ folder: t.string(), names: t.list(t.string()).computed(
 
 const names = dataSource(Names, {
   async read({ folder }, cx) {
-    const found = [...cx.pages(t.string(), ["folders", folder], { at: "names", paging: { url: "next" } })];
+    cx.lock("folders");
+    cx.warn("folders are going away", { at: "folder" });
+    const paging = { cursor: "next", parameter: "after" };
+    const found = [...cx.pages(t.string(), ["folders", folder], { at: "names", paging })];
     await new Promise((resolve) => setTimeout(resolve, 1));
     const [first, second] = await Promise.all([
       fetch("echo", { method: "POST", body: "héllo " }),
