@@ -75,7 +75,9 @@ impl Provider {
         let changing = prior.is_null() || !changed.is_empty();
         let mut state = planner.planned(&config, prior, changing);
 
-        let edits = match self.plan_hook(subject, [prior, &state, &config], private, report).await? {
+        // A hook cannot tell another spelling from a change, so with no change it sees none.
+        let proposed = if changing { &state } else { prior };
+        let edits = match self.plan_hook(subject, [prior, proposed, &config], private, report).await? {
             Some(edits) => edits,
             None if changing => postponed(subject, &config),
             None => Edits::default(),

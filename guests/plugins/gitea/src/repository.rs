@@ -137,11 +137,7 @@ impl Update for Repository {
 
 impl Plan for Repository {
     fn plan(plan: &mut Planned<Self>, _: &Context) -> Result<()> {
-        let Some(prior) = plan.prior() else {
-            return Ok(());
-        };
-        let same_owner = matches!(plan.get(Self::OWNER)?, Known(owner) if prior.belongs_to(&owner));
-        if !same_owner || plan.changes(Self::NAME) {
+        if plan.changes(Self::OWNER) || plan.changes(Self::NAME) {
             for address in [
                 Self::FULL_NAME,
                 Self::HTML_URL,
