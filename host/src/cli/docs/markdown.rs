@@ -66,7 +66,7 @@ fn item(attribute: &Attribute, role_label: Option<&str>, written: bool) -> Strin
         (Some(_), ty) => type_name(ty).replace("object", "block"),
     };
     let flags = [(attribute.sensitive, "sensitive"), (attribute.write_only, "write-only")];
-    let flags = flags.into_iter().filter_map(|(set, flag)| set.then(|| flag.to_owned()));
+    let flags = flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| flag.to_owned());
     let labels: Vec<_> = [ty].into_iter().chain(role_label.map(str::to_lowercase)).chain(flags).collect();
 
     let written = written && attribute.configurable();
