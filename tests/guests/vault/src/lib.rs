@@ -29,9 +29,7 @@ impl Resource for Safe {
             let now: Safe = cx.get(["safes", &made.id]).fetch()?;
             Ok(Some(now.status).filter(|status| status == "ready"))
         })?;
-        cx.sleep(std::time::Duration::from_secs(
-            cx.settings::<Settings>()?.pause,
-        ))?;
+        cx.sleep(std::time::Duration::from_secs(cx.settings::<Settings>()?.pause))?;
         Ok(Safe { status, ..made })
     }
 
@@ -62,9 +60,4 @@ fn log_in(cx: &Context) -> Result<Session> {
     Ok(Session::new().header("X-Ticket", &token))
 }
 
-plugin!(
-    name = "vault",
-    settings = Settings,
-    login = log_in,
-    resources = [Safe]
-);
+plugin!(name = "vault", settings = Settings, login = log_in, resources = [Safe]);
