@@ -9,8 +9,8 @@ use std::{
 
 use tfwasm::protocol;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// Guests that wait hold no thread, and a large runner would otherwise start dozens on each launch.
+const MAX_THREADS: usize = 8;
 
 const USAGE: &str = "Terraform or OpenTofu starts this program. To run it yourself and have Terraform attach to it:
 
@@ -30,7 +30,12 @@ fn run() -> anyhow::Result<()> {
     // The name as it was called, links unresolved, picks the mode.
     let program = PathBuf::from(env::args_os().next().unwrap_or_default());
     let arguments: Vec<_> = env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .enable_all()
+        .thread_stack_size(8 << 20)
+        .build()?;
     let debug = |address: &str| {
         let name = address.rsplit('/').next().unwrap_or_default();
         runtime.block_on(protocol::serve_debug(program.with_file_name(format!("terraform-provider-{name}")), address))

@@ -27,15 +27,17 @@ impl Server {
         let provider = Arc::new(crate::gateway::crypto_provider());
         let client = CertificateDer::from_pem_slice(client_pem.as_bytes())?;
         let verifier = Arc::new(Pinned { client, usual: provider.signature_verification_algorithms });
-        let own = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
-        let key = PrivateKeyDer::Pkcs8(own.signing_key.serialize_der().into());
+        // A P-256 key would add 1.5 ms to each launch.
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519)?;
+        let own = rcgen::CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?;
+        let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .with_client_cert_verifier(verifier)
-            .with_single_cert(vec![own.cert.der().clone()], key)?;
+            .with_single_cert(vec![own.der().clone()], key)?;
         config.alpn_protocols = vec![b"h2".to_vec()];
         config.send_tls13_tickets = 0;
-        Ok(Server { acceptor: Arc::new(config).into(), certificate: BASE64_STANDARD_NO_PAD.encode(own.cert.der()) })
+        Ok(Server { acceptor: Arc::new(config).into(), certificate: BASE64_STANDARD_NO_PAD.encode(own.der()) })
     }
 }
 

@@ -107,7 +107,7 @@ fn notes(attribute: &Attribute) -> Vec<Option<String>> {
         names("Requires", &attribute.requires),
         names("Set exactly one of this and", &others),
         listed("Comparison ignores", ignored.map(str::to_owned).collect()),
-        attribute.unreturned.then(|| "The API never returns it, so drift goes unseen.".into()),
+        attribute.unreturned.then(|| "It is not read back from the API.".into()),
         attribute.replace.then(|| "Changing it replaces the object.".into()),
     ]
 }
