@@ -109,4 +109,7 @@ fn a_named_provider_needs_only_a_workspace() {
 
     let listed = ws.write("all.tfquery.hcl", QUERY).run(&["query"]).succeeds();
     listed.says("site").says("a-b-tests").says("notes").lacks("shop").says("WEB");
+
+    ws.edit("main.tf", r#"workspace = "acme""#, r#"workspace = "other""#);
+    ws.plan_fails().says("is in the workspace acme, but the provider's is now other");
 }

@@ -22,8 +22,18 @@ struct Settings {
     workspace: String,
 }
 
+/// The workspace of the call. An object remembers its own, since in another it would look deleted.
 fn workspace(cx: &Context) -> Result<String> {
-    Ok(cx.settings::<Settings>()?.workspace)
+    let workspace = cx.settings::<Settings>()?.workspace;
+    let own = cx.recall::<Option<String>>()?;
+    if let Some(own) = own.filter(|own| !own.eq_ignore_ascii_case(&workspace)) {
+        bail!(
+            "it is in the workspace {own}, but the provider's is now {workspace}. \
+             Set that back, or remove the object from the state and import it"
+        );
+    }
+    cx.remember(&workspace);
+    Ok(workspace)
 }
 
 /// Updates an object. Bitbucket's PUT creates what it does not find, so this looks first, and takes
