@@ -74,7 +74,7 @@ fn explanation(json: &Json) -> Option<String> {
     };
     let mut parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     parts.dedup();
-    (!parts.is_empty()).then(|| parts.join("; "))
+    (!parts.is_empty()).then(|| parts.join("; ").replace(".; ", ". "))
 }
 
 /// Where the next page is; see `next-page` in the WIT.

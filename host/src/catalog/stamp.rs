@@ -53,6 +53,7 @@ pub(super) fn read(path: &Path) -> Result<Option<(Vec<u8>, Manifest)>, String> {
     let Some((start, end)) = locate() else { return Ok(None) };
     (&file).take(end.saturating_sub(head.len() as u64)).read_to_end(&mut head).map_err(file::unreadable)?;
     head.truncate(end as usize);
+    head.shrink_to_fit();
     let stamp = head.get(start..).and_then(|json| parse_json::<Stamp<Manifest>>(json).ok());
     let fitting = stamp.filter(|stamp| stamp.interface == INTERFACE_VERSION && stamp.length == length - end);
     Ok(fitting.map(|stamp| (head, stamp.manifest)))

@@ -20,7 +20,9 @@ use rustls::{
 /// takes 38 ms to start, and Terraform starts the provider three times for one plan.
 #[allow(deprecated)]
 pub fn crypto_provider() -> CryptoProvider {
-    crypto::ring::default_provider()
+    use crypto::ring::kx_group::{SECP256R1, SECP384R1, X25519};
+    // The usual first choice, P-384, takes over half a millisecond in ring.
+    CryptoProvider { kx_groups: vec![X25519, SECP256R1, SECP384R1], ..crypto::ring::default_provider() }
 }
 
 /// PEM as it comes out of `file()` or an indented heredoc.

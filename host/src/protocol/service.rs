@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use futures_util::{
-    FutureExt,
+    FutureExt, TryFutureExt,
     future::{BoxFuture, Shared},
 };
 use tfwasm_model::Type;
@@ -64,7 +64,8 @@ impl Service {
     pub fn start(program: PathBuf) -> Service {
         let load = async move { Catalog::for_program(&program).await.map(|catalog| Arc::new(Provider::new(catalog))) };
         let provider = load.boxed().shared();
-        tokio::spawn(provider.clone());
+        // With many plugins, the provider block's type takes a while too.
+        tokio::spawn(provider.clone().map_ok(|provider| _ = provider.config_type()));
         Service { provider }
     }
 

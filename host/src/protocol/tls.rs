@@ -27,7 +27,7 @@ impl Server {
         let provider = Arc::new(crate::gateway::crypto_provider());
         let client = CertificateDer::from_pem_slice(client_pem.as_bytes())?;
         let verifier = Arc::new(Pinned { client, usual: provider.signature_verification_algorithms });
-        // A P-256 key would add 1.5 ms to each launch.
+        // The usual P-384 key would add 1.5 ms to each launch.
         let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519)?;
         let own = rcgen::CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?;
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
