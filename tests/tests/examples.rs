@@ -49,7 +49,9 @@ fn every_example_is_run_by_some_test() {
         files_under(&root().join("tests/tests")).into_iter().filter(|file| file.extension() == Some("rs".as_ref()));
     let source: String = tests.map(|file| fs::read_to_string(file).unwrap()).collect();
     for example in xtask::shell::entries(&root().join("examples")).iter().filter(|path| path.is_dir()) {
-        let call = format!(".example({:?})", example.file_name().unwrap());
-        assert!(source.contains(&call), "no test calls Workspace{call}");
+        let name = example.file_name().unwrap();
+        // The second is how the OpenStack tests take an example.
+        let calls = [format!(".example({name:?})"), format!(".workspace(core, {name:?})")];
+        assert!(calls.iter().any(|call| source.contains(call)), "no test calls Workspace{}", calls[0]);
     }
 }

@@ -112,15 +112,7 @@ impl Guest {
             outcome = metered(run, self.limits.cpu, &mut cpu) => outcome.map_err(|crash| explain(&crash, &stderr)),
             reason = self.operation.abandoned() => Err(reason),
         };
-        self.effects = std::mem::take(&mut store.data_mut().effects);
-        match self.scope {
-            // Terraform calls functions one by one, and need not wait while the memory is unmapped.
-            Scope::Pure => drop(tokio::spawn(async move {
-                tokio::task::yield_now().await;
-                drop(store);
-            })),
-            _ => drop(store),
-        }
+        self.effects = store.into_data().effects;
         self.code.count_run(cpu);
         for (level, text) in
             [(Level::Info, stdout.text()), (if outcome.is_ok() { Level::Warn } else { Level::Error }, stderr.text())]

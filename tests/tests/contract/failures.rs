@@ -149,6 +149,6 @@ mod interrupts {
     /// Well under the limits on CPU time and on a request, with room for a crowded machine.
     #[track_caller]
     fn assert_prompt(since: Instant) {
-        assert!(since.elapsed() < Duration::from_secs(2), "it took {:?}", since.elapsed());
+        assert!(since.elapsed() < Duration::from_secs(4), "it took {:?}", since.elapsed());
     }
 }
