@@ -62,6 +62,10 @@ fn unloadable(path: &Path, cause: String) -> Diagnostic {
     Diagnostic::error(format!("Cannot load the plugin {}", path.display()), cause)
 }
 
+fn digest_of(code: &Code) -> Result<&str, Diagnostic> {
+    code.source().map(|source| &*source.digest).map_err(|cause| unloadable(&code.path, cause))
+}
+
 impl Candidate {
     fn open(path: PathBuf) -> Result<Candidate, Diagnostic> {
         let stamp = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?;
@@ -74,7 +78,7 @@ impl Candidate {
     }
 
     fn digest(&self) -> Result<&str, Diagnostic> {
-        self.code.source().map(|source| &*source.digest).map_err(|cause| unloadable(&self.code.path, cause))
+        digest_of(&self.code)
     }
 
     async fn load(self, limits: Limits) -> Result<Plugin, Diagnostic> {
@@ -91,6 +95,10 @@ impl Candidate {
 }
 
 impl Plugin {
+    pub fn digest(&self) -> Result<&str, Diagnostic> {
+        digest_of(&self.code)
+    }
+
     /// Loads one file with all the host's checks, trusting no stamp, and leaves its code in the cache.
     pub async fn verify(path: &Path) -> Result<Plugin, Diagnostic> {
         let candidate = Candidate { stamped: None, ..Candidate::open(path.to_owned())? };
@@ -223,14 +231,7 @@ fn by_name(plugins: Vec<Plugin>) -> Result<BTreeMap<String, Plugin>, Diagnostic>
             named.insert(plugin.manifest.name.clone(), plugin);
             continue;
         };
-        let digest = |plugin: &Plugin| {
-            plugin
-                .code
-                .source()
-                .map(|source| source.digest.clone())
-                .map_err(|cause| unloadable(&plugin.code.path, cause))
-        };
-        if digest(first)? != digest(&plugin)? {
+        if first.digest()? != plugin.digest()? {
             let describe =
                 |plugin: &Plugin| format!("{} (version {})", plugin.code.path.display(), plugin.manifest.version);
             return Err(Diagnostic::error(

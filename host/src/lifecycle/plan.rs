@@ -6,7 +6,7 @@ use super::{
     Object, Provider, Subject,
     invocation::{Invocation, Purpose, partial},
     planner::Planner,
-    private::{Private, digest},
+    private::Private,
     reconcile::with_write_only,
     with_defaults,
 };
@@ -51,7 +51,7 @@ impl Provider {
             _ => self.plan_state(subject, &written, &prior, &mut private, report).await?,
         };
         if state != prior || timeouts != prior_timeouts {
-            private.planned_by = Some(digest(subject)?);
+            private.planned_by = Some(subject.plugin.digest()?.to_owned());
         } else {
             private = private.lasting();
         }

@@ -81,8 +81,8 @@ impl Private {
     /// Refuses a plan that other code made.
     pub fn check_planner(&self, subject: &Subject) -> Result<(), Diagnostic> {
         let Some(planned_by) = &self.planned_by else { return Ok(()) };
-        let now = digest(subject)?;
-        if now == *planned_by {
+        let now = subject.plugin.digest()?;
+        if now == planned_by {
             return Ok(());
         }
         let (name, path) = (&subject.plugin.manifest.name, subject.plugin.code.path.display());
@@ -93,12 +93,4 @@ impl Private {
             ),
         ))
     }
-}
-
-pub(super) fn digest(subject: &Subject) -> Result<String, Diagnostic> {
-    let code = &subject.plugin.code;
-    let source = code
-        .source()
-        .map_err(|cause| Diagnostic::error(format!("Cannot load the plugin {}", code.path.display()), cause))?;
-    Ok(source.digest.clone())
 }
