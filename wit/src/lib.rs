@@ -1,7 +1,8 @@
-//! The contract between tfwasm and its plugins: manifests, types, values and their checks.
+//! The contract between tfwasm and its plugins: manifests, types, values, their checks, and what changed.
 //!
 //! Nothing here does I/O, so the host, the derive macro and native plugin tests share it.
 
+mod change;
 mod check;
 mod cty;
 #[cfg(feature = "http")]
@@ -14,6 +15,7 @@ mod schema;
 mod validate;
 mod value;
 
+pub use change::{Forms, Planner, generated_config, reconcile, root, with_defaults};
 pub use check::{check_attribute, check_plugin_name};
 pub use json::{Undeclared, parse_json};
 pub use manifest::*;

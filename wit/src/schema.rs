@@ -77,6 +77,9 @@ pub struct Attribute {
     pub exactly_one_of: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub env: Vec<String>,
+    /// Tells it from every other attribute under one [`root`](crate::root), which numbers them.
+    #[serde(skip)]
+    pub ordinal: usize,
 }
 
 /// Block syntax for an attribute that holds objects.

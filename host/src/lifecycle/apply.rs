@@ -17,6 +17,8 @@ use crate::{
 /// Ends the error of a create that failed after the object was made.
 pub const SAVED_AS_TAINTED: &str = "The object exists, and is saved as tainted: the next apply replaces it.";
 
+const MAX_SHOWN_BYTES: usize = 300;
+
 /// The values of one create or update, without `timeouts`.
 struct Work<'a> {
     subject: &'a Subject,
@@ -145,6 +147,7 @@ impl Provider {
         let (state, mismatches) = reconcile::after_apply(&subject.root, &forms, &work.planned, returned);
         for Mismatch { path, planned, returned } in mismatches {
             let plugin = &subject.plugin.manifest.name;
+            let [planned, returned] = [planned, returned].map(|value| secrets::excerpt(&value, MAX_SHOWN_BYTES));
             let detail = format!(
                 "{path} was planned as {planned}, but the plugin {plugin} returned {returned}, which is what the state now holds. \
                  Change the configuration to match. If the two mean the same, the plugin's author can declare them equal."

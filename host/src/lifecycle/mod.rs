@@ -4,17 +4,12 @@
 //! calls, and enter the guest through `invocation`.
 
 mod apply;
-mod compare;
 mod ephemeral;
-mod generate;
 mod invocation;
-mod matching;
 mod migrate;
 mod plan;
-pub mod planner;
 mod private;
 mod queries;
-pub mod reconcile;
 mod refresh;
 mod settings;
 mod subject;
@@ -26,14 +21,12 @@ use std::{
 };
 
 pub use apply::SAVED_AS_TAINTED;
-pub use compare::Forms;
 pub use ephemeral::Lease;
-pub use generate::generated_config;
 pub use plan::{PlanRequest, Planned};
-pub use planner::with_defaults;
 pub use queries::Listed;
 pub use refresh::ImportBy;
 pub use subject::{Category, Subject, with_timeouts};
+pub use tfwasm_model::{Forms, generated_config, reconcile, with_defaults};
 use tfwasm_model::{Type, Value};
 use tokio_util::sync::CancellationToken;
 

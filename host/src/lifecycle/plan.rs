@@ -1,11 +1,10 @@
 //! Planning one object's change: the declarations, then the plugin's hook.
 
-use tfwasm_model::{Attribute, Hook, Path, Problem, Step, Type, Value};
+use tfwasm_model::{Attribute, Hook, Path, Planner, Problem, Step, Type, Value};
 
 use super::{
     Object, Provider, Subject,
     invocation::{Invocation, Purpose, partial},
-    planner::Planner,
     private::Private,
     reconcile::with_write_only,
     with_defaults,

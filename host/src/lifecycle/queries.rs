@@ -1,12 +1,11 @@
 //! Calls that leave no state: data sources, lists, actions and functions.
 
-use tfwasm_model::{Function, Path, Problem, Undeclared, Value};
+use tfwasm_model::{Function, Path, Planner, Problem, Undeclared, Value};
 use tokio::sync::mpsc;
 
 use super::{
     Category, Forms, Provider, Subject,
     invocation::{Purpose, invalid_result, parse_result},
-    planner::Planner,
     reconcile, with_defaults,
 };
 use crate::{

@@ -108,7 +108,7 @@ impl Subject {
             }),
             key_type: Type::Object(key.iter().map(|&index| attributes[index].clone()).collect()),
             key,
-            root: super::planner::root(attributes),
+            root: tfwasm_model::root(attributes),
         }
     }
 

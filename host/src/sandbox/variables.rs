@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tfwasm_model::{Manifest, Type, Value};
+use tfwasm_model::{Manifest, Type, Value, with_defaults};
 use wildmatch::WildMatch;
 
 use super::{Needs, Surroundings};
-use crate::{lifecycle::with_defaults, secrets};
+use crate::secrets;
 
 /// What the host reads on a plugin's behalf, after the plugin's name in capitals.
 const HOST_HELD: [&str; 4] = ["_TOKEN", "_USERNAME", "_PASSWORD", "_ENDPOINT"];

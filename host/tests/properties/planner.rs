@@ -5,13 +5,12 @@ use serde_json::json;
 use tfwasm::{
     lifecycle::{
         Forms, generated_config,
-        planner::{Planner, root},
         reconcile::{after_apply, after_read, storable, with_write_only},
         with_defaults,
     },
     protocol::wire,
 };
-use tfwasm_model::{Attribute, Manifest, Resource, Type, Undeclared, Value, validate};
+use tfwasm_model::{Attribute, Manifest, Planner, Resource, Type, Undeclared, Value, root, validate};
 
 use crate::{
     cases::{Step, case},

@@ -6,10 +6,10 @@ use anyhow::{Result, bail, ensure};
 use serde_json::Value as Json;
 use tfwasm::{
     catalog::GENERAL_NAME,
-    lifecycle::{Category, Forms, Subject, planner::Planner},
+    lifecycle::{Category, Forms, Subject},
     text::hcl_string,
 };
-use tfwasm_model::{Attribute, Equal, Step, Type, Undeclared, Value};
+use tfwasm_model::{Attribute, Equal, Planner, Step, Type, Undeclared, Value};
 
 use super::{
     scratch::{Scratch, type_of},

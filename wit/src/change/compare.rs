@@ -1,60 +1,9 @@
 //! When two values mean the same, and which elements of two collections belong together.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use tfwasm_model::{Attribute, Equal, Type, Undeclared, Value, parse_json};
-
-use super::matching::matching;
-
-/// The canonical forms that a plugin gave for values of attributes with its own equality.
-#[derive(Default)]
-pub struct Forms(HashMap<usize, HashMap<Value, Value>>);
-
-/// An attribute's place in memory tells it from others of the same name.
-fn identity(attribute: &Attribute) -> usize {
-    std::ptr::from_ref(attribute).addr()
-}
-
-impl Forms {
-    pub fn insert(&mut self, attribute: &Attribute, value: Value, form: Value) {
-        self.0.entry(identity(attribute)).or_default().insert(value, form);
-    }
-
-    /// The values whose forms could decide a comparison, each with its attribute's pointer.
-    pub fn wanted<'a>(root: &'a Attribute, values: [&'a Value; 2]) -> Vec<(String, &'a Attribute, &'a Value)> {
-        let mut attributes = Vec::new();
-        with_own_equality(&root.ty, "", &mut attributes);
-        let mut wanted = Vec::new();
-        for (pointer, attribute) in attributes {
-            let [left, right] = values.map(|value| {
-                let mut found = Vec::new();
-                value.each_field(&root.ty, &mut |other, field| {
-                    if identity(other) == identity(attribute) && !field.is_null() && field.is_known() {
-                        found.push(field);
-                    }
-                });
-                found
-            });
-            if left != right && !left.is_empty() && !right.is_empty() {
-                let mut seen = HashSet::new();
-                let distinct = left.into_iter().chain(right).filter(|value| seen.insert(*value));
-                wanted.extend(distinct.map(|value| (pointer.clone(), attribute, value)));
-            }
-        }
-        wanted
-    }
-}
-
-fn with_own_equality<'a>(ty: &'a Type, pointer: &str, found: &mut Vec<(String, &'a Attribute)>) {
-    let Type::Object(attributes) = ty.innermost() else { return };
-    for attribute in attributes {
-        let pointer = format!("{pointer}/{}", attribute.name);
-        with_own_equality(&attribute.ty, &pointer, found);
-        if attribute.equal.contains(&Equal::Plugin) {
-            found.push((pointer, attribute));
-        }
-    }
-}
+use super::{Forms, matching::matching};
+use crate::{Attribute, Equal, Type, Undeclared, Value, parse_json};
 
 /// What the expected value is, which decides the attributes that it leaves open.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -179,7 +128,7 @@ impl Comparer<'_> {
 
     /// One form for all the spellings of a value.
     fn canonical(&self, attribute: &Attribute, value: &Value) -> Value {
-        let value = self.forms.0.get(&identity(attribute)).and_then(|forms| forms.get(value)).unwrap_or(value);
+        let value = self.forms.of(attribute, value);
         let mut form = self.respell(attribute, &attribute.ty, value);
         if let (Value::List(items), true) = (&mut form, attribute.equal.contains(&Equal::Order)) {
             items.sort_unstable();
@@ -289,8 +238,7 @@ impl Openness {
             match attribute.ty.nested() {
                 _ if *open == Openness::Open => {}
                 None => fixed.extend(
-                    Some((identity(attribute), comparer.canonical(attribute, value)))
-                        .filter(|(_, form)| !form.is_null()),
+                    Some((attribute.ordinal, comparer.canonical(attribute, value))).filter(|(_, form)| !form.is_null()),
                 ),
                 Some(inner) if attribute.ty.element().is_none() => open.collect(comparer, inner, value, fixed),
                 Some(inner) => value.children().for_each(|element| open.collect(comparer, inner, element, fixed)),

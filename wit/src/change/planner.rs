@@ -1,15 +1,34 @@
 //! Plans a change from declarations alone.
 
-use tfwasm_model::{Attribute, Path, Step, Type, Value};
-
-use super::compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt};
+use super::{
+    Forms,
+    compare::{Comparer, Side, counterparts, is_unordered, rebuilt},
+};
+use crate::{Attribute, Path, Step, Type, Value};
 
 /// Wraps a type's attributes as one object, whose `id` is stable unless it opts out.
 pub fn root(mut attributes: Vec<Attribute>) -> Attribute {
     for id in attributes.iter_mut().filter(|attribute| attribute.name == "id") {
         id.stable.get_or_insert(true);
     }
-    Attribute { keep_empty: true, ..Attribute::new("", Type::Object(attributes)) }
+    let mut root = Attribute { keep_empty: true, ..Attribute::new("", Type::Object(attributes)) };
+    number(&mut root.ty, &mut 0);
+    root
+}
+
+fn number(ty: &mut Type, last: &mut usize) {
+    match ty {
+        Type::List(element) | Type::Set(element) | Type::Map(element) => number(element, last),
+        Type::Tuple(types) => types.iter_mut().for_each(|ty| number(ty, last)),
+        Type::Object(attributes) => {
+            for attribute in attributes {
+                *last += 1;
+                attribute.ordinal = *last;
+                number(&mut attribute.ty, last);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// Fills in the defaults of attributes that are left out, at any depth.

@@ -1,17 +1,15 @@
 //! Brings what a plugin returned into line with the plan or the prior state.
 
-use tfwasm_model::{Attribute, Path, Step, Type, Value};
-
 use super::{
-    compare::{Comparer, Forms, Side, counterparts, is_unordered, rebuilt},
+    Forms,
+    compare::{Comparer, Side, counterparts, is_unordered, rebuilt},
     planner::default_of,
 };
-use crate::secrets;
+use crate::{Attribute, Path, Step, Type, Value};
 
 const MAX_MISMATCHES: usize = 10;
-const MAX_SHOWN_BYTES: usize = 300;
 
-/// A real difference between the plan and the result, with both values fit to show.
+/// A real difference between the plan and the result, with both values as JSON unless they are sensitive.
 #[derive(Debug)]
 pub struct Mismatch {
     pub path: Path,
@@ -223,7 +221,7 @@ impl<'a> Reconciler<'a> {
         let hidden = self.in_sensitive || attribute.ty.any_attribute(&|a| a.sensitive);
         let show = |value: &Value| match hidden {
             true => "(sensitive value)".to_owned(),
-            false => secrets::excerpt(&value.to_json(&attribute.ty), MAX_SHOWN_BYTES),
+            false => value.to_json(&attribute.ty),
         };
         self.mismatches.push(Mismatch { path: Path::default(), planned: show(expected), returned: show(actual) });
     }

@@ -1,8 +1,7 @@
 //! The configuration that `-generate-config-out` writes for an imported object.
 
-use tfwasm_model::{Attribute, Type, Value};
-
 use super::{compare::rebuilt, planner::default_of};
+use crate::{Attribute, Type, Value};
 
 /// The least that a user would write to get `state`.
 pub fn generated_config(state: &Value, ty: &Type) -> Value {

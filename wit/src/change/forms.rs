@@ -1,0 +1,55 @@
+//! Spellings that no declared rule can tell are the same.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::{Attribute, Equal, Type, Value};
+
+/// Canonical forms of values, by the ordinal of their attribute.
+#[derive(Default)]
+pub struct Forms(HashMap<usize, HashMap<Value, Value>>);
+
+impl Forms {
+    pub fn insert(&mut self, attribute: &Attribute, value: Value, form: Value) {
+        self.0.entry(attribute.ordinal).or_default().insert(value, form);
+    }
+
+    /// The form of `value`, which is itself if it has no other.
+    pub(super) fn of<'a>(&'a self, attribute: &Attribute, value: &'a Value) -> &'a Value {
+        self.0.get(&attribute.ordinal).and_then(|forms| forms.get(value)).unwrap_or(value)
+    }
+
+    /// The values whose forms could decide a comparison, each with its attribute's pointer.
+    pub fn wanted<'a>(root: &'a Attribute, values: [&'a Value; 2]) -> Vec<(String, &'a Attribute, &'a Value)> {
+        let mut attributes = Vec::new();
+        with_own_equality(&root.ty, "", &mut attributes);
+        let mut wanted = Vec::new();
+        for (pointer, attribute) in attributes {
+            let [left, right] = values.map(|value| {
+                let mut found = Vec::new();
+                value.each_field(&root.ty, &mut |other, field| {
+                    if other.ordinal == attribute.ordinal && !field.is_null() && field.is_known() {
+                        found.push(field);
+                    }
+                });
+                found
+            });
+            if left != right && !left.is_empty() && !right.is_empty() {
+                let mut seen = HashSet::new();
+                let distinct = left.into_iter().chain(right).filter(|value| seen.insert(*value));
+                wanted.extend(distinct.map(|value| (pointer.clone(), attribute, value)));
+            }
+        }
+        wanted
+    }
+}
+
+fn with_own_equality<'a>(ty: &'a Type, pointer: &str, found: &mut Vec<(String, &'a Attribute)>) {
+    let Type::Object(attributes) = ty.innermost() else { return };
+    for attribute in attributes {
+        let pointer = format!("{pointer}/{}", attribute.name);
+        with_own_equality(&attribute.ty, &pointer, found);
+        if attribute.equal.contains(&Equal::Plugin) {
+            found.push((pointer, attribute));
+        }
+    }
+}
