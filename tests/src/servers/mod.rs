@@ -2,8 +2,12 @@
 
 mod daemon;
 mod gitea;
+mod kubernetes;
 mod openstack;
+mod powerdns;
 
 pub use daemon::{Daemon, Port};
 pub use gitea::Gitea;
+pub use kubernetes::Kubernetes;
 pub use openstack::OpenStack;
+pub use powerdns::PowerDns;

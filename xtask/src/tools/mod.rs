@@ -31,8 +31,11 @@ tools! {
     PEER_TIME = tool("time", "0.14.0", CondaProvider);
 
     DOCKER_REGISTRY = tool("docker-registry", "debian", Debian("docker-registry")).or_on_path("distribution");
+    ETCD = tool("etcd", "3.4.16", Conda("etcd"));
     GITEA = tool("gitea", "1.25.5", Conda("gitea"));
+    KUBE_APISERVER = tool("kube-apiserver", "1.34.3", Conda("kubernetes-server"));
     OPENSTACK = tool("openstack", "debian", Script("tests/servers/openstack/install"));
+    POWERDNS = tool("powerdns", "debian", Script("tests/servers/powerdns/install"));
     TINYPROXY = tool("tinyproxy", "debian", Debian("tinyproxy-bin"));
 
     CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
