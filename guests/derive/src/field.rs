@@ -141,6 +141,7 @@ impl Declared {
             requires: self.requires.0,
             exactly_one_of: self.exactly_one_of.0,
             env: self.env.0,
+            ..Attribute::default()
         })
     }
 }

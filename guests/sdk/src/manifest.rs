@@ -195,6 +195,6 @@ fn type_of(ty: &Type, role: Role) -> Json {
 }
 
 #[cfg(not(target_family = "wasm"))]
-pub(crate) fn root_type(model: &'static Object) -> Json {
-    type_of(&Type::Object(model), Role::Top)
+pub(crate) fn top_attributes(model: &Object) -> Json {
+    attributes(model, Role::Top)
 }

@@ -1,13 +1,9 @@
 //! Calls a plugin as the host does. Inputs are models, or JSON under Terraform's names.
 
-use tfwasm_model::Undeclared;
-
-use super::{Mock, with_state};
+use super::{Mock, planning::Schema, with_state};
 use crate::{
     Action, Context, DataSource, Ephemeral, Error, Json, List, Model, Place, Plan, Resource,
-    Result, Session, Update, Validate, Value, dispatch, manifest,
-    place::token,
-    schema::{Object, parse},
+    Result, Session, Update, Validate, Value, dispatch, schema::parse,
 };
 
 /// What a [`Plan`] hook asked for, by JSON Pointer.
@@ -32,41 +28,8 @@ impl Context {
     }
 }
 
-/// Runs the declared validators, and returns the configuration with its defaults.
 fn planned<T: Model>(config: &Json) -> Result<Json> {
-    let ty: tfwasm_model::Type = serde_json::from_value(manifest::root_type(T::OBJECT))?;
-    let value = tfwasm_model::Value::from_json(config, &ty, Undeclared::Refuse);
-    let problems = value.map_or_else(|p| vec![p], |value| tfwasm_model::validate(&value, &ty));
-    if let Some(problem) = problems.first() {
-        return Err(Error::new(problem).at(problem.path.pointer())).inspect_err(note);
-    }
-    let mut plan = config.clone();
-    for field in T::OBJECT.fields {
-        if plan[field.name].is_null() {
-            plan[field.name] = field.declarations()["default"].take();
-        }
-    }
-    Ok(plan)
-}
-
-/// Keeps the computed values that survive an update, and lists the other fields that differ.
-fn changes(prior: &Json, plan: &mut Json, model: &Object) -> Vec<String> {
-    let mut changed = Vec::new();
-    for field in model.fields.iter().filter(|field| !field.write_only) {
-        let declared = field.declarations();
-        let (before, after) = (&prior[field.name], &mut plan[field.name]);
-        let is_unset = |value: &Json| {
-            value.is_null() || (field.ty.can_be_empty() && *value == field.ty.blank())
-        };
-        if declared["computed"] == true && after.is_null() {
-            if declared["stable"].as_bool().unwrap_or(field.name == "id") {
-                *after = before.clone();
-            }
-        } else if before != after && !(is_unset(before) && is_unset(after)) {
-            changed.push(token(field.name));
-        }
-    }
-    changed
+    Schema::of::<T>()?.configure(config).inspect_err(note)
 }
 
 fn unsettled(value: impl Value, unknown: &[&str]) -> dispatch::Unsettled {
@@ -100,11 +63,11 @@ impl Mock {
         Value::from_json(&cx.noting(|cx| dispatch::read::<R>(&key, cx))?)
     }
 
-    /// Updates an object to a new configuration. Each top-level field that differs is changed.
+    /// Updates an object to a new configuration. What changes is what the host would plan.
     pub fn update<R: Update>(&self, prior: &R, config: impl Value) -> Result<R> {
         let (prior, config) = (dispatch::state(prior), config.to_json());
-        let mut plan = planned::<R>(&config)?;
-        let changed = changes(&prior, &mut plan, R::OBJECT);
+        let planned = Schema::of::<R>()?.plan(&prior, &config);
+        let (plan, changed) = planned.inspect_err(note)?;
         let cx = Context::updating(prior.clone(), plan, config, changed);
         R::from_json(&cx.noting(|cx| dispatch::update::<R>(&prior, cx))?)
     }

@@ -25,6 +25,7 @@
 
 pub(crate) mod host;
 mod lifecycle;
+mod planning;
 mod script;
 
 use std::{cell::RefCell, marker::PhantomData};

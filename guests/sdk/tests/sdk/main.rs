@@ -3,6 +3,7 @@
 mod exports;
 mod http;
 mod models;
+mod planning;
 mod replies;
 
 #[test]
