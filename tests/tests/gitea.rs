@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use ring::hmac;
-use tfwasm_tests::{Api, Call, Core, Reply, Workspace, http, json, servers::Gitea, under_both};
+use tfwasm_tests::{Api, Call, Core, Reply, Value, Workspace, http, json, servers::Gitea, under_both};
 
 under_both!(every_resource_lives_a_whole_life);
 
@@ -190,4 +190,42 @@ fn a_recording_holds_no_secret_and_replays_with_the_server_stopped() {
     drop(gitea);
     ws.unset("GITEA_USERNAME").unset("GITEA_PASSWORD").env("TF_VAR_webhook_secret", "another-key");
     ws.tfwasm(&["test"]).succeeds().says("against its recording").says("4 imported").says("4 confirmed");
+}
+
+/// Real Gitea, but with each webhook's `authorization_header` hidden, as from version 1.27 on.
+fn hiding_headers(gitea: &Gitea) -> Api {
+    let url = gitea.url.clone();
+    Api::start(move |request| {
+        let forwarded = http(&request.method, format!("{url}{}?{}", request.path, request.query));
+        let reply = forwarded.headers(request.headers.clone()).header("accept-encoding", "identity");
+        let reply = reply.body(request.body.clone()).call();
+        match serde_json::from_str(&reply.body) {
+            Ok(Value::Object(mut object)) => {
+                object.remove("authorization_header");
+                Reply::json(reply.status, object.into())
+            }
+            Ok(other) => Reply::json(reply.status, other),
+            Err(_) => Reply::text(reply.status, reply.body),
+        }
+    })
+}
+
+#[test]
+fn a_webhooks_header_converges_whether_or_not_gitea_shows_it() {
+    let (gitea, receiver) = (Gitea::start(), receiver());
+    let (ws, newer) = (example(Core::Terraform, &gitea, &receiver), hiding_headers(&gitea));
+    let hook = "/repos/acme/site/hooks/1";
+    ws.env("GITEA_ENDPOINT", newer.url()).env("GITEA_TOKEN", &gitea.token);
+    ws.edit("main.tf", "secret_version = 1", "secret_version = 1\nauthorization_header = \"Bearer first\"");
+    ws.apply().says("4 added");
+    ws.assert_empty_plan();
+    ws.edit("main.tf", "Bearer first", "Bearer second").apply().says("0 added, 1 changed, 0 destroyed");
+    assert_eq!(gitea.get(hook)["authorization_header"], "Bearer second");
+
+    // Where Gitea shows the header, a change to it is still drift.
+    let edit = json!({"authorization_header": "Bearer theirs", "events": ["push", "issues"]});
+    gitea.change("PATCH", hook, edit);
+    ws.assert_empty_plan();
+    ws.env("GITEA_ENDPOINT", &gitea.url).apply().says("0 added, 1 changed, 0 destroyed");
+    assert_eq!(gitea.get(hook)["authorization_header"], "Bearer second");
 }

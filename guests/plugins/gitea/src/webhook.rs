@@ -39,7 +39,8 @@ pub struct Webhook {
     /// Whether events are posted at all.
     #[tf(default = true)]
     active: bool,
-    /// The `Authorization` header of each delivery.
+    /// The `Authorization` header of each delivery. Gitea 1.27 and later do not show it, so there a
+    /// change outside Terraform goes unseen.
     #[tf(optional, sensitive)]
     authorization_header: String,
     /// The key that signs each delivery. It is never stored, so Terraform cannot see it change.
@@ -92,8 +93,11 @@ fn grouped(mut events: BTreeSet<String>) -> BTreeSet<String> {
 }
 
 impl Webhook {
-    /// Spells a reply's events as a configuration does.
-    fn received(mut self) -> Self {
+    /// Spells a reply's events as a configuration does, and keeps the `known` header if it is hidden.
+    fn received(mut self, known: Option<Self>) -> Self {
+        if let Some(known) = known.filter(|_| self.authorization_header.is_empty()) {
+            self.authorization_header = known.authorization_header;
+        }
         for (group, members) in GROUPS {
             if self.events.remove(group) {
                 self.events.insert(members[0].into());
@@ -111,15 +115,16 @@ impl Resource for Webhook {
         let mut body = self.to_api();
         body["type"] = "gitea".into();
         let request = Repository::require(self.repository_id, cx)?.post(["hooks"]);
-        request.json(&body).fetch().map(Self::received)
+        Ok(request.json(&body).fetch::<Self>()?.received(Some(self)))
     }
 
     fn read(&(repository_id, id): &(u64, u64), cx: &Context) -> Result<Option<Self>> {
         let Some(repository) = Repository::find(repository_id, cx)? else {
             return Ok(None);
         };
-        let found = repository.get(path!["hooks", id]).fetch_optional()?;
-        Ok(found.map(Self::received))
+        let found: Option<Self> = repository.get(path!["hooks", id]).fetch_optional()?;
+        let prior = cx.prior()?;
+        Ok(found.map(|found| found.received(prior)))
     }
 
     fn delete(&(repository_id, id): &(u64, u64), cx: &Context) -> Result<()> {
@@ -134,7 +139,7 @@ impl Update for Webhook {
     fn update(self, &(repository_id, id): &(u64, u64), cx: &Context) -> Result<Self> {
         // This PATCH clears what it is not sent.
         let request = Repository::require(repository_id, cx)?.patch(path!["hooks", id]);
-        request.json(&self).fetch().map(Self::received)
+        Ok(request.json(&self).fetch::<Self>()?.received(Some(self)))
     }
 }
 
