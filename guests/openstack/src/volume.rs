@@ -7,7 +7,7 @@ use tfwasm_sdk::prelude::*;
 use crate::{Collection, Service, Strings};
 
 pub const VOLUMES: Collection = Collection::new(Service::VOLUME, "volumes", "volume")
-    .busy_while(&["creating", "downloading", "extending"]);
+    .busy_while(&["creating", "downloading", "extending", "retyping"]);
 
 /// Cinder shows these among the metadata of an attached volume.
 const CINDERS_KEYS: [&str; 2] = ["attached_mode", "readonly"];
@@ -35,8 +35,9 @@ pub struct Volume {
     /// out, it is not managed.
     #[tf(optional, computed, stable)]
     metadata: Option<Strings>,
-    /// The name of the volume type. It defaults to the cloud's default type.
-    #[tf(optional, computed, stable, replace)]
+    /// The name of the volume type. It defaults to the cloud's default type. A change retypes the
+    /// volume in place, and moves its data if need be.
+    #[tf(optional, computed, stable)]
     volume_type: Option<String>,
     /// The availability zone. It defaults to the cloud's default zone.
     #[tf(optional, computed, stable, replace)]
@@ -76,16 +77,34 @@ impl Volume {
         self
     }
 
-    fn grow(&self, id: &str, cx: &Context) -> Result<Self> {
+    /// Waits out a resize of the servers that the volume is on, and holds one off. Returns whether
+    /// there are any.
+    fn hold_servers(cx: &Context) -> Result<bool> {
         let attachments = cx
             .prior()?
             .map_or(BTreeSet::new(), |it: Self| it.attachment);
         for server in attachments.iter().filter_map(|it| it.instance_id.as_ref()) {
-            // Waits out a resize of the server, and holds one off.
             cx.lock(server)?;
         }
+        Ok(!attachments.is_empty())
+    }
+
+    fn retype(&self, id: &str, cx: &Context) -> Result<Self> {
+        Self::hold_servers(cx)?;
+        let body = json!({"new_type": self.volume_type, "migration_policy": "on-demand"});
+        let request = VOLUMES.request("POST", &[id, "action"], cx)?;
+        request.envelope("os-retype").json(&body).run()?;
+        // Cinder answers before it has found a backend, and a failure only restores the status.
+        let volume: Self = VOLUMES.wait(id, cx)?;
+        if volume.volume_type == cx.prior::<Self>()?.and_then(|prior| prior.volume_type) {
+            bail!(Self::VOLUME_TYPE => "the volume kept its type; `cinder message-list` tells why");
+        }
+        Ok(volume)
+    }
+
+    fn grow(&self, id: &str, cx: &Context) -> Result<Self> {
         // An attached volume needs this version, which older clouds refuse.
-        let version = (!attachments.is_empty()).then_some("volume 3.42");
+        let version = Self::hold_servers(cx)?.then_some("volume 3.42");
         let request = VOLUMES.request("POST", &[id, "action"], cx)?;
         let request = request.header("OpenStack-API-Version", version);
         let body = json!({"os-extend": {"new_size": self.size}});
@@ -120,10 +139,14 @@ impl Update for Volume {
             let request = VOLUMES.request("PUT", &[id], cx)?;
             request.envelope("volume").json(&body).run()?;
         }
-        let volume = match cx.changed(Self::SIZE) {
-            true => self.grow(id, cx)?,
-            false => VOLUMES.get(id, cx)?,
-        };
+        let mut latest = None;
+        if cx.changed(Self::VOLUME_TYPE) {
+            latest = Some(self.retype(id, cx)?);
+        }
+        if cx.changed(Self::SIZE) {
+            latest = Some(self.grow(id, cx)?);
+        }
+        let volume = latest.map_or_else(|| VOLUMES.get(id, cx), Ok)?;
         Ok(volume.without_cinders_keys())
     }
 }

@@ -51,7 +51,7 @@ fn every_resource_lives_a_whole_life_on_short_tokens() {
     user.assert_owns_nothing();
 }
 
-fn network_with_subnet(user: User, network: Value, cidr: &str) -> String {
+pub fn network_with_subnet(user: User, network: Value, cidr: &str) -> String {
     let id = text(&user.post("networks", json!({ "network": network }))["id"]);
     user.post("subnets", json!({ "subnet": { "network_id": id, "cidr": cidr, "ip_version": 4 } }));
     id

@@ -4,6 +4,7 @@
 mod adoption;
 mod ecl;
 mod ecl_fake;
+mod in_place;
 mod lifecycle;
 mod login;
 
@@ -64,7 +65,7 @@ impl User {
     fn send(self, method: &str, path: &str, body: Option<Value>) -> Response {
         let (service, version) = match path.split(['/', '?']).next().unwrap() {
             "servers" | "os-keypairs" | "flavors" => ("compute", ""),
-            "volumes" => ("volumev3", ""),
+            "volumes" | "types" => ("volumev3", ""),
             "users" => ("identity", ""),
             _ => ("network", "/v2.0"),
         };

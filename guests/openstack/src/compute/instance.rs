@@ -66,8 +66,8 @@ pub struct Instance {
     #[tf(optional, computed, stable)]
     #[api(skip)]
     security_groups: Option<BTreeSet<String>>,
-    /// The availability zone. It defaults to the scheduler's choice.
-    #[tf(optional, computed, stable, replace, canonical = zone)]
+    /// The availability zone. It defaults to the scheduler's choice. A change replaces the server.
+    #[tf(optional, computed, stable, canonical = zone)]
     availability_zone: Option<String>,
     /// A network interface. Adding, removing or changing one replaces the server. Without any, the
     /// server joins the project's only network.
@@ -102,7 +102,10 @@ impl Resource for Instance {
     fn create(mut self, cx: &Context) -> Result<Self> {
         self.resolve_flavor(cx)?;
         if let Some(name) = &self.image_name {
-            self.image_id = Some(IMAGES.find::<Handle>(&json!({"name": name}), cx)?.id);
+            // Glance takes what comes before a colon for an operator.
+            let operator = if name.contains(':') { "eq:" } else { "" };
+            let query = json!({"name": format!("{operator}{name}")});
+            self.image_id = Some(IMAGES.find::<Handle>(&query, cx)?.id);
         }
         for interface in &mut self.network {
             interface.resolve(cx)?;
@@ -160,9 +163,17 @@ impl Update for Instance {
 
 impl Plan for Instance {
     fn plan(plan: &mut Planned<Self>, _: &Context) -> Result<()> {
-        let Some(present) = plan.prior().map(|prior| prior.network.clone()) else {
+        let Some(prior) = plan.prior() else {
             return Ok(());
         };
+        let present = prior.network.clone();
+        // A server that was imported while shelved has no zone to differ from.
+        if let Some(now) = given(&prior.availability_zone).map(str::to_owned) {
+            match plan.get(Self::AVAILABILITY_ZONE)? {
+                Known(wanted) if wanted.clone().and_then(zone) == zone(now) => {}
+                _ => plan.replace(Self::AVAILABILITY_ZONE),
+            }
+        }
         for (one, other) in [
             (Self::FLAVOR_ID, Self::FLAVOR_NAME),
             (Self::FLAVOR_NAME, Self::FLAVOR_ID),
@@ -254,7 +265,11 @@ impl Instance {
             name: server.name,
             key_pair: server.key_name,
             metadata: server.metadata,
-            availability_zone: server.availability_zone,
+            // A shelved server is on no host, and shows the zone "".
+            availability_zone: match given(&server.availability_zone) {
+                Some(_) => server.availability_zone,
+                None => known.availability_zone,
+            },
             user_data: known.user_data,
             config_drive: known.config_drive,
         })
