@@ -40,7 +40,7 @@ impl DataSource for Lookup {
     fn lookup(query: Self, cx: &Context) -> Result<Self> {
         let url = url::build(&query.path, &query.query, "")?;
         let response = requests::client(&query.headers, cx)
-            .get(RawUrl(url))
+            .get(RawUrl(url.trim_start_matches('/')))
             .send()?;
         let reply = requests::contents(&response, &query.response_envelope)?;
         let secrets = &query.export_sensitive;

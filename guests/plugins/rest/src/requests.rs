@@ -82,7 +82,8 @@ impl Object {
             true => self.location.clone(),
             false => self.url(verb, &self.id)?,
         };
-        let request = client(&self.headers, cx).request(method, RawUrl(url));
+        let request =
+            client(&self.headers, cx).request(method, RawUrl(url.trim_start_matches('/')));
         Ok(match verb {
             Verb::Read => request.idempotent(),
             Verb::Delete => request,

@@ -1,0 +1,118 @@
+//! Fields of a JSON value, as users name them: `owner.login`, `links.0.href` or a JSON Pointer.
+
+use tfwasm_sdk::{Place, http::Segment, prelude::*};
+
+/// The names on the way to a field. The empty field is the whole value, and so is `.`.
+pub fn steps(field: &str) -> Vec<String> {
+    let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
+    match field.strip_prefix('/') {
+        Some(pointer) => pointer.split('/').map(unescape).collect(),
+        None if field == "." => Vec::new(),
+        None => field.split_terminator('.').map(Into::into).collect(),
+    }
+}
+
+/// A field's JSON Pointer.
+pub fn pointer(field: &str) -> String {
+    let whole = Attr::<Json>::new("");
+    steps(field)
+        .iter()
+        .fold(whole, |outer, step| outer.item(step))
+        .pointer()
+}
+
+/// A field's value.
+pub fn get<'a>(json: &'a Json, field: &str) -> Option<&'a Json> {
+    json.pointer(&pointer(field))
+}
+
+/// A field that holds a string, a number or a bool, as text that is not empty.
+pub fn text(json: &Json, field: &str) -> Option<String> {
+    let scalar = get(json, field).filter(|value| !value.is_object() && !value.is_array());
+    scalar?.text().filter(|text| !text.is_empty())
+}
+
+/// Sets a field, making the objects on the way.
+pub fn put(json: &mut Json, field: &str, value: Json) {
+    if let Some(place) = json.pointer_mut(&pointer(field)) {
+        *place = value;
+        return;
+    }
+    let mut place = json;
+    for step in steps(field) {
+        if !place.is_object() {
+            *place = json!({});
+        }
+        place = &mut place[step];
+    }
+    *place = value;
+}
+
+/// Takes a field out of the object that holds it.
+pub(crate) fn remove(json: &mut Json, field: &str) {
+    let (pointer, name) = (pointer(field), steps(field).pop());
+    let outer = pointer.rsplit_once('/').map_or("", |(outer, _)| outer);
+    if let (Some(Json::Object(members)), Some(name)) = (json.pointer_mut(outer), name) {
+        members.remove(&name);
+    }
+}
+
+/// Lays `over` on `base`, member by member at any depth. A null as a whole changes nothing.
+pub fn lay_over(base: &mut Json, over: &Json) {
+    match (base, over) {
+        (_, Json::Null) => {}
+        (Json::Object(base), Json::Object(over)) => {
+            for (name, member) in over {
+                match base.get_mut(name).filter(|_| member.is_object()) {
+                    Some(under) => lay_over(under, member),
+                    None => drop(base.insert(name.clone(), member.clone())),
+                }
+            }
+        }
+        (base, _) => *base = over.clone(),
+    }
+}
+
+/// Whether a value is one that many APIs leave out.
+pub fn is_empty(value: &Json) -> bool {
+    match value {
+        Json::Null => true,
+        Json::String(text) => text.is_empty(),
+        Json::Array(items) => items.is_empty(),
+        Json::Object(members) => members.is_empty(),
+        _ => false,
+    }
+}
+
+/// Whether a value says yes, as `true` or a time of deletion does.
+pub(crate) fn is_set(value: &Json) -> bool {
+    !is_empty(value) && *value != false && *value != 0
+}
+
+/// A field's name in messages and in private bytes.
+pub(crate) fn dotted(field: &str) -> String {
+    steps(field).join(".")
+}
+
+/// The dotted name of a member or item of the field `at`.
+pub(crate) fn inside(at: &str, step: impl std::fmt::Display) -> String {
+    format!("{at}{}{step}", if at.is_empty() { "" } else { "." })
+}
+
+/// Calls `visit` with each string, number and bool in the field `at`, and with its dotted name.
+pub(crate) fn each_scalar<'a>(at: &str, json: &'a Json, visit: &mut dyn FnMut(&str, &'a Json)) {
+    match json {
+        Json::Object(members) => {
+            for (name, member) in members {
+                each_scalar(&inside(at, name), member, visit);
+            }
+        }
+        Json::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                each_scalar(&inside(at, index), item, visit);
+            }
+        }
+        _ if is_empty(json) => {}
+        _ => visit(at, json),
+    }
+}

@@ -1,0 +1,70 @@
+//! What is learnt about one object, and kept in its private bytes.
+
+use tfwasm_sdk::prelude::*;
+
+use crate::Engine;
+
+/// What the host puts in place of a secret.
+const REDACTED: &str = "[redacted]";
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Memory {
+    /// The fields that the read after the last write lacked. Their absence is no drift.
+    pub unreturned: Vec<String>,
+    /// No read has followed the last write, so the next one shows what is unreturned.
+    pub is_unread: bool,
+    /// What the object's id field holds, if that is not the id in its URL.
+    pub alias: Option<String>,
+}
+
+impl Memory {
+    /// Whether a field is unreturned, even if a part of its stored name was taken for a secret.
+    pub fn lacks(&self, field: &str) -> bool {
+        let mut redacted = self
+            .unreturned
+            .iter()
+            .filter_map(|name| Some((name.split_once(REDACTED)?.0, name.rsplit_once(REDACTED)?.1)));
+        self.unreturned.iter().any(|name| name == field)
+            || redacted.any(|(start, end)| field.starts_with(start) && field.ends_with(end))
+    }
+
+    /// The bytes are the array of unreturned fields, or an object if there is more to say.
+    fn from_json(json: &Json) -> Self {
+        let unreturned = json.get("unreturned").unwrap_or(json);
+        Memory {
+            unreturned: Value::from_json(unreturned).unwrap_or_default(),
+            is_unread: json["unread"] == true,
+            alias: json["alias"].as_str().map(Into::into),
+        }
+    }
+
+    fn to_json(&self) -> Json {
+        match (self.is_unread, &self.alias) {
+            (false, None) => json!(self.unreturned),
+            (unread, alias) => {
+                json!({"unreturned": self.unreturned, "unread": unread, "alias": alias})
+            }
+        }
+    }
+}
+
+impl Engine<'_> {
+    pub(crate) fn memory(&self) -> Memory {
+        let load = || Memory::from_json(&self.cx.recall().unwrap_or_default());
+        self.memory.borrow_mut().get_or_insert_with(load).clone()
+    }
+
+    pub(crate) fn learn(&self, edit: impl FnOnce(&mut Memory)) {
+        let before = self.memory();
+        let mut memory = before.clone();
+        edit(&mut memory);
+        if memory == before {
+            return;
+        }
+        match memory == Memory::default() {
+            true => self.cx.set_private(&[]),
+            false => self.cx.remember(&memory.to_json()),
+        }
+        self.memory.replace(Some(memory));
+    }
+}

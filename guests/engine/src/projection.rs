@@ -1,0 +1,226 @@
+//! The server's object, cut down to the declared fields.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfwasm_sdk::prelude::*;
+
+use crate::{
+    Description, Engine,
+    fields::{self, dotted, inside, is_empty},
+    line_up,
+    shim::same_form,
+};
+
+/// What the server holds of the declared fields. Fields are named with dots.
+#[derive(Debug, Default)]
+pub struct Projection {
+    /// The declared fields with the server's values, and with nothing that the server added.
+    pub body: Json,
+    /// The fields that have the declared value.
+    pub same: BTreeSet<String>,
+    /// The fields that have it in another form, such as another letter case.
+    pub respelled: BTreeSet<String>,
+    /// The fields that have another value, with that value.
+    pub different: BTreeMap<String, Json>,
+    /// The fields that the server's object lacks.
+    pub missing: BTreeSet<String>,
+}
+
+impl Projection {
+    /// Whether the server holds all that is declared.
+    pub fn is_whole(&self) -> bool {
+        self.different.is_empty() && self.missing.is_empty()
+    }
+}
+
+impl Description {
+    /// Compares an object with the declared fields.
+    pub fn project(&self, declared: &Json, actual: &Json) -> Projection {
+        self.project_keeping(declared, actual, &|_| false)
+    }
+
+    fn project_keeping(
+        &self,
+        declared: &Json,
+        actual: &Json,
+        is_unreturned: &dyn Fn(&str) -> bool,
+    ) -> Projection {
+        let all_dotted = |fields: &[String]| fields.iter().map(|field| dotted(field)).collect();
+        let shared = self.shared_lists.iter();
+        let mut projector = Projector {
+            ignored: all_dotted(&self.ignore_drift),
+            unordered: all_dotted(&self.ignore_order),
+            shared: shared.map(|(list, id)| (dotted(list), &**id)).collect(),
+            is_unreturned,
+            found: Projection::default(),
+        };
+        // Some APIs take a list of one object, and then hold that object.
+        let listed = (declared.is_array() && actual.is_object()).then(|| json!([actual]));
+        let body = projector.field("", declared, listed.as_ref().or(Some(actual)));
+        Projection {
+            body,
+            ..projector.found
+        }
+    }
+}
+
+impl Engine<'_> {
+    /// The declared fields as a refresh stores them. One that the API never returns keeps its value.
+    pub fn refreshed(&self, declared: &Json, actual: &Json) -> Json {
+        let memory = self.memory();
+        let is_unreturned = |field: &str| memory.is_unread || memory.lacks(field);
+        let projection = self.api.project_keeping(declared, actual, &is_unreturned);
+        self.learn(|memory| {
+            memory.unreturned = projection
+                .missing
+                .into_iter()
+                .filter(|field| is_unreturned(field))
+                .collect();
+            memory.is_unread = false;
+        });
+        projection.body
+    }
+
+    /// Learns from the read after a write which fields the API never returns.
+    pub(crate) fn learn_unreturned(&self, declared: &Json, read: Option<&Json>) {
+        if self.api.verify {
+            let missing = read.map(|actual| self.api.project(declared, actual).missing);
+            self.learn(|memory| {
+                memory.is_unread = missing.is_none();
+                memory.unreturned = missing.into_iter().flatten().collect();
+            });
+        }
+    }
+}
+
+struct Projector<'a> {
+    ignored: BTreeSet<String>,
+    unordered: BTreeSet<String>,
+    shared: BTreeMap<String, &'a str>,
+    is_unreturned: &'a dyn Fn(&str) -> bool,
+    found: Projection,
+}
+
+impl Projector<'_> {
+    /// Returns the value to store for the field `at`.
+    fn field(&mut self, at: &str, declared: &Json, actual: Option<&Json>) -> Json {
+        match (declared, actual) {
+            _ if self.ignored.contains(at) => declared.clone(),
+            (_, None | Some(Json::Null)) if is_empty(declared) => declared.clone(),
+            (_, None) => {
+                self.found.missing.insert(at.into());
+                match (self.is_unreturned)(at) {
+                    true => declared.clone(),
+                    false => Json::Null,
+                }
+            }
+            (Json::Object(ours), Some(Json::Object(theirs))) => ours
+                .iter()
+                .map(|(name, ours)| {
+                    (
+                        name.clone(),
+                        self.field(&inside(at, name), ours, theirs.get(name)),
+                    )
+                })
+                .collect(),
+            (Json::Array(ours), Some(Json::Array(theirs))) => {
+                let theirs = self.counterparts(at, ours, theirs);
+                if ours.len() != theirs.len() {
+                    return self.value(at, declared, &theirs.into_iter().cloned().collect());
+                }
+                let pairs = ours.iter().zip(theirs).enumerate();
+                pairs
+                    .map(|(index, (ours, theirs))| {
+                        self.field(&inside(at, index), ours, Some(theirs))
+                    })
+                    .collect()
+            }
+            (_, Some(actual)) => self.value(at, declared, actual),
+        }
+    }
+
+    fn value(&mut self, at: &str, declared: &Json, actual: &Json) -> Json {
+        if declared == actual || (declared.is_number() && canonical(declared) == canonical(actual))
+        {
+            self.found.same.insert(at.into());
+            return declared.clone();
+        }
+        let mut outline = Outline::default();
+        outline.add(declared);
+        let held = outline.cut(actual);
+        match !actual.is_array() && !actual.is_object() && same_form(declared, actual) {
+            true => drop(self.found.respelled.insert(at.into())),
+            false => drop(self.found.different.insert(at.into(), held.clone())),
+        }
+        held
+    }
+
+    /// The server's items that are ours, each in the place of the declared one that it matches.
+    fn counterparts<'j>(&self, at: &str, ours: &[Json], theirs: &'j [Json]) -> Vec<&'j Json> {
+        if let Some(id_field) = self.shared.get(at) {
+            let id = |item: &Json| fields::text(item, id_field);
+            let theirs: BTreeMap<_, _> = theirs
+                .iter()
+                .filter_map(|item| Some((id(item)?, item)))
+                .collect();
+            return ours
+                .iter()
+                .filter_map(|item| theirs.get(&id(item)?).copied())
+                .collect();
+        }
+        if !self.unordered.contains(at) || ours.len() != theirs.len() {
+            return theirs.iter().collect();
+        }
+        let is_ignored = |field: &str| {
+            let field = inside(at, field);
+            let mut ends = field
+                .match_indices('.')
+                .map(|(end, _)| end)
+                .chain([field.len()]);
+            ends.any(|end| self.ignored.contains(&field[..end]))
+        };
+        let partners = line_up::partners(ours, theirs, &is_ignored);
+        partners.into_iter().map(|index| &theirs[index]).collect()
+    }
+}
+
+/// A scalar's text, which is the same for `1500` and `1.5e3`.
+pub(crate) fn canonical(value: &Json) -> String {
+    let number = value
+        .as_number()
+        .and_then(|number| number.as_str().parse().ok());
+    number.map_or_else(
+        || value.to_string(),
+        |exact: tfwasm_model::Number| exact.to_string(),
+    )
+}
+
+/// The names in a declared value, at any depth, for cutting down one whose shape has changed.
+#[derive(Default)]
+struct Outline<'a> {
+    members: BTreeMap<&'a str, Outline<'a>>,
+}
+
+impl<'a> Outline<'a> {
+    fn add(&mut self, json: &'a Json) {
+        for (name, member) in json.as_object().into_iter().flatten() {
+            self.members.entry(name).or_default().add(member);
+        }
+        for item in json.as_array().into_iter().flatten() {
+            self.add(item);
+        }
+    }
+
+    fn cut(&self, json: &Json) -> Json {
+        match json {
+            Json::Object(members) => members
+                .iter()
+                .filter_map(|(name, member)| {
+                    Some((name.clone(), self.members.get(&**name)?.cut(member)))
+                })
+                .collect(),
+            Json::Array(items) => items.iter().map(|item| self.cut(item)).collect(),
+            scalar => scalar.clone(),
+        }
+    }
+}

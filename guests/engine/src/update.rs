@@ -1,0 +1,298 @@
+//! Changing an object, and seeing that it changed.
+
+use std::collections::BTreeSet;
+
+use tfwasm_sdk::prelude::*;
+
+use crate::{
+    Checkpoint, Engine, Found, Key, Operation, Write, fields,
+    identity::is_same_id,
+    read::Sight,
+    reply::{Kind, Reply},
+    wait::{BRIEF_LAG, LAG, Patience},
+};
+
+impl Engine<'_> {
+    /// Changes the object at `key`. If that gives it another key, `checkpoint` is told at once.
+    pub fn update(&self, key: &Key, write: &Write, checkpoint: Checkpoint) -> Result<Found> {
+        let (operation, ours) = (self.updater()?, &write.body);
+        let (reply, had_job) = self.write(operation, key, write)?;
+        let mut found = Found {
+            key: self.key_after(&reply, key, write)?,
+            object: reply.outcome().cloned().unwrap_or_default(),
+            reply: if had_job && reply.kind != Kind::Object {
+                Json::Null
+            } else {
+                reply.contents.clone()
+            },
+            job: None,
+        };
+        if found.key != *key {
+            checkpoint(&found);
+        }
+        let is_answered = !had_job && reply.outcome().is_some();
+        if is_answered && operation.whole_reply && self.api.poll.is_none() {
+            return Ok(found);
+        }
+
+        let stale =
+            |object: &Json| match self.api.verify || reply.is_negative() || reply.is_accepted() {
+                true => self.stale_fields(write, &reply, object),
+                false => BTreeSet::new(),
+            };
+        let is_denied = reply.is_negative() || (is_answered && !stale(&found.object).is_empty());
+        let patience = Patience::new(if is_denied { BRIEF_LAG } else { LAG });
+        // An object at work may show the change only when it is ready.
+        let is_current = |object: &Json| {
+            stale(object).is_empty()
+                || self
+                    .api
+                    .poll
+                    .as_ref()
+                    .is_some_and(|poll| !poll.is_ready(object))
+        };
+        let object = match self.watch(&found.key, ours, patience, &is_current)? {
+            Sight::Of(seen) => seen.object,
+            Sight::Prevented(error)
+                if is_answered && !is_denied && self.is_enough(&found.reply) =>
+            {
+                self.cx
+                    .warn(error.context("the object was changed, but not read back"));
+                self.learn_unreturned(ours, None);
+                return Ok(found);
+            }
+            Sight::Prevented(error) => return Err(error),
+            Sight::Absent => return Err(self.not_found(&found.key).context("after the update")),
+        };
+        self.check_identity(&found.key, &object, ours)?;
+        let object = self.await_ready(&found.key, ours, object)?;
+        self.check_effect(write, &reply, &object, stale(&object))?;
+        self.learn_unreturned(ours, Some(&object));
+
+        // Unless a changed field shows the read to be fresh, the reply is the later word.
+        let mut latest = object.clone();
+        if is_answered && self.api.poll.is_none() && !self.shows_change(write, &object) {
+            fields::lay_over(&mut latest, &found.object);
+        }
+        found.object = latest;
+        Ok(found)
+    }
+
+    /// Sets the fields that a create ignored, as many APIs do. To fail at that is only a warning.
+    pub(crate) fn follow_up(&self, found: &mut Found, write: &Write) -> Result<()> {
+        let Some(operation) = &self.api.update else {
+            return Ok(());
+        };
+        let before = self.api.project(&write.body, &found.object).body;
+        let write = Write {
+            before,
+            ..write.clone()
+        };
+        let reply = match self.write(operation, &found.key, &write) {
+            Ok((reply, _)) if reply.is_negative() => Err(reply.error("the update was refused")),
+            reply => reply,
+        };
+        let Ok((reply, _)) = reply.map_err(|error| {
+            self.cx
+                .warn(error.context("cannot set the fields that the create ignored"));
+        }) else {
+            return Ok(());
+        };
+        // Only the reply can tell a lagging read from a value that the server rewrites.
+        let taken = self
+            .api
+            .project(&write.body, reply.outcome().unwrap_or(&Json::Null))
+            .same;
+        let is_current = |object: &Json| {
+            self.stale_fields(&write, &reply, object)
+                .is_disjoint(&taken)
+        };
+        let object = match self.watch(&found.key, &write.body, Patience::new(LAG), &is_current)? {
+            Sight::Of(seen) => seen.object,
+            Sight::Absent => return Err(self.not_found(&found.key)),
+            Sight::Prevented(error) => {
+                match reply.outcome().filter(|object| self.is_enough(object)) {
+                    Some(object) => object.clone(),
+                    None => return Err(error),
+                }
+            }
+        };
+        self.check_identity(&found.key, &object, &write.body)?;
+        found.object = self.await_ready(&found.key, &write.body, object)?;
+        Ok(())
+    }
+
+    fn updater(&self) -> Result<&Operation> {
+        let operation = self.api.update.as_ref();
+        operation.ok_or_else(|| Error::new("this object cannot change in place"))
+    }
+
+    /// Sends an update, and waits for its job. Returns whether it had one.
+    fn write(&self, operation: &Operation, key: &Key, write: &Write) -> Result<(Reply, bool)> {
+        let response = self
+            .send(operation, key, write)?
+            .ok_or_else(|| self.not_found(key))?;
+        let reply = self.reply(operation, response, &write.body)?;
+        let had_job = self.finish_job(operation, &reply, key)?;
+        Ok((reply, had_job))
+    }
+
+    /// The changed fields in which an object is still as it was before the write.
+    fn stale_fields(&self, write: &Write, reply: &Reply, object: &Json) -> BTreeSet<String> {
+        let (now, then) = (
+            self.api.project(&write.body, object),
+            self.api.project(&write.before, object),
+        );
+        let replied = self
+            .api
+            .project(&write.body, reply.outcome().unwrap_or(&Json::Null));
+        let was = self.api.project(&write.body, &write.before);
+        let is_changed = |field: &String| !was.same.contains(field);
+        let is_as_before = |field: &String, held: &Json| was.different.get(field) == Some(held);
+        let different = now.different.iter();
+        let different = different.filter(|(field, held)| {
+            is_as_before(field, held)
+                || (is_changed(field)
+                    && replied.same.contains(*field)
+                    && !was.different.contains_key(*field))
+        });
+        // A change of form alone is lost only if the reply had taken it.
+        let respelled = now
+            .respelled
+            .iter()
+            .filter(|field| then.same.contains(*field) && replied.same.contains(*field));
+        different
+            .map(|(field, _)| field)
+            .chain(respelled)
+            .cloned()
+            .collect()
+    }
+
+    fn shows_change(&self, write: &Write, object: &Json) -> bool {
+        let (now, was) = (
+            self.api.project(&write.body, object),
+            self.api.project(&write.body, &write.before),
+        );
+        !now.same.is_subset(&was.same)
+    }
+
+    fn check_effect(
+        &self,
+        write: &Write,
+        reply: &Reply,
+        object: &Json,
+        stale: BTreeSet<String>,
+    ) -> Result<()> {
+        if reply.is_negative() {
+            let is_confirmed = stale.is_empty()
+                && self.shows_change(write, object)
+                && self.api.project(&write.body, object).different.is_empty();
+            return match reply.kind {
+                _ if is_confirmed => Ok(()),
+                Kind::Page => Err(reply.error("the update was answered with a web page")),
+                _ => Err(reply.error("the update was refused")),
+            };
+        }
+        if stale.is_empty() || !self.api.verify {
+            return Ok(());
+        }
+        let problem = format!(
+            "the update left {} as it was",
+            Vec::from_iter(stale).join(", ")
+        );
+        Err(match reply.kind {
+            Kind::Other => reply.error(&problem),
+            _ => Error::new(format!(
+                "{problem}. If the field cannot change in place, list it in update.replace_on; if \
+                 the server rewrites the value, write it as the server does"
+            )),
+        })
+    }
+
+    /// Where the object is after an update that may have given it another id.
+    fn key_after(&self, reply: &Reply, key: &Key, write: &Write) -> Result<Key> {
+        let Some(id) = self.id_in(key).filter(|_| !reply.is_negative()) else {
+            return Ok(key.clone());
+        };
+        let is_new = |new: &String| new != id && Some(new) != self.id_of(&write.before).as_ref();
+        let asked = self.id_of(&write.body).filter(is_new);
+        let replied = reply
+            .outcome()
+            .and_then(|object| self.other_id(key, object));
+        let replied = replied
+            .filter(|_| asked.is_some() || !self.has_alias(key, &reply.contents, &write.body));
+        let new = match (replied, &asked) {
+            (Some(replied), Some(asked))
+                if !is_same_id(&replied, asked)
+                    && !self.resembles(&write.body, &reply.contents, false) =>
+            {
+                // The server may have made a slug of the name, or have answered with another object.
+                let mut rest = write.body.clone();
+                self.api
+                    .key_fields
+                    .values()
+                    .for_each(|field| fields::remove(&mut rest, field));
+                if self.resembles(&rest, &reply.contents, true) {
+                    replied
+                } else {
+                    asked.clone()
+                }
+            }
+            (Some(replied), _) => replied,
+            (None, Some(asked)) => asked.clone(),
+            (None, None) => return Ok(key.clone()),
+        };
+        let new_key = self.with_id(key, &new);
+        let mut patience = Patience::new(if asked.is_some() { LAG } else { BRIEF_LAG });
+        loop {
+            // If the old key cannot be read, a rename that we asked for and the reply shows stands.
+            let old = match self.glance(key, &write.body) {
+                Err(_) if asked.is_some() && self.id_of(&reply.contents).as_ref() == Some(&new) => {
+                    return Ok(new_key);
+                }
+                old => old?,
+            };
+            let Some(old) = old.filter(|old| !old.has_moved) else {
+                if asked.is_none() && !self.resembles(&write.body, &reply.contents, false) {
+                    return Err(self.not_found(key).context("after the update"));
+                }
+                return Ok(new_key);
+            };
+            if asked.is_some()
+                && self
+                    .id_of(&old.object)
+                    .is_none_or(|held| is_same_id(&held, &new))
+            {
+                match self.glance(&new_key, &write.body)? {
+                    Some(there) if there.object == old.object => return Ok(new_key),
+                    _ if self.id_of(&old.object).is_none() && patience.waits(self.cx)? => continue,
+                    _ => {}
+                }
+                self.cx.warn(format!(
+                    "the object holds its new id, but is still at {}",
+                    self.place(key)
+                ));
+                self.learn(|memory| memory.alias = Some(new));
+                return Ok(key.clone());
+            }
+            let is_ignored = reply
+                .outcome()
+                .and_then(|object| self.id_of(object))
+                .as_ref()
+                == Some(id);
+            if is_ignored || !patience.waits(self.cx)? {
+                return match asked {
+                    Some(_) => Err(Error::new(format!(
+                        "the update did not rename the object at {}; if its id cannot change in \
+                         place, list that field in update.replace_on",
+                        self.place(key)
+                    ))),
+                    None => Err(Error::new(format!(
+                        "the update of {} was answered with another object, {new:?}, so nothing was stored",
+                        self.place(key)
+                    ))),
+                };
+            }
+        }
+    }
+}
