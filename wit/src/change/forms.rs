@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::compare::is_unordered;
 use crate::{Attribute, Equal, Type, Value};
 
 /// Canonical forms of values, by the ordinal of their attribute.
@@ -21,9 +22,9 @@ impl Forms {
     /// The values whose forms could decide a comparison, each with its attribute's pointer.
     pub fn wanted<'a>(root: &'a Attribute, values: [&'a Value; 2]) -> Vec<(String, &'a Attribute, &'a Value)> {
         let mut attributes = Vec::new();
-        with_own_equality(&root.ty, "", &mut attributes);
+        with_own_equality(&root.ty, "", false, &mut attributes);
         let mut wanted = Vec::new();
-        for (pointer, attribute) in attributes {
+        for (pointer, attribute, shuffled) in attributes {
             let [left, right] = values.map(|value| {
                 let mut found = Vec::new();
                 value.each_field(&root.ty, &mut |other, field| {
@@ -33,7 +34,9 @@ impl Forms {
                 });
                 found
             });
-            if left != right && !left.is_empty() && !right.is_empty() {
+            // Equal sequences say nothing if the elements that hold them may have changed places.
+            let may_differ = left != right || (shuffled && left.iter().any(|value| *value != left[0]));
+            if may_differ && !left.is_empty() && !right.is_empty() {
                 let mut seen = HashSet::new();
                 let distinct = left.into_iter().chain(right).filter(|value| seen.insert(*value));
                 wanted.extend(distinct.map(|value| (pointer.clone(), attribute, value)));
@@ -43,13 +46,13 @@ impl Forms {
     }
 }
 
-fn with_own_equality<'a>(ty: &'a Type, pointer: &str, found: &mut Vec<(String, &'a Attribute)>) {
+fn with_own_equality<'a>(ty: &'a Type, pointer: &str, shuffled: bool, found: &mut Vec<(String, &'a Attribute, bool)>) {
     let Type::Object(attributes) = ty.innermost() else { return };
     for attribute in attributes {
         let pointer = format!("{pointer}/{}", attribute.name);
-        with_own_equality(&attribute.ty, &pointer, found);
+        with_own_equality(&attribute.ty, &pointer, shuffled || is_unordered(attribute), found);
         if attribute.equal.contains(&Equal::Plugin) {
-            found.push((pointer, attribute));
+            found.push((pointer, attribute, shuffled));
         }
     }
 }
