@@ -89,7 +89,7 @@ fn cargo_installs_both_binaries_from_git() {
     install.env("CARGO_BUILD_BUILD_DIR", cargo_target_dir()).arg("--target-dir").arg(ws.outside("target"));
     // Cargo would take any earlier build of our crates for the snapshot's, unless one of their settings is new.
     let settings = ["incremental=false".to_owned(), format!("codegen-units={}", 257 + std::process::id())];
-    for name in ["tfwasm", "tfwasm-model"] {
+    for name in ["tfwasm", "tfwasm-model", "tfwasm-call"] {
         install.args(settings.iter().map(|setting| format!("--config=profile.dev.package.{name}.{setting}")));
     }
     let before = kept_by_cargo();

@@ -201,6 +201,15 @@ impl Attribute {
         Attribute { name: name.into(), ty, ..Attribute::default() }
     }
 
+    pub fn optional(name: &str, ty: Type, description: &str) -> Self {
+        Attribute { optional: true, description: description.into(), ..Attribute::new(name, ty) }
+    }
+
+    /// A single block that may be left out.
+    pub fn block(name: &str, attributes: Vec<Attribute>, description: &str) -> Self {
+        Attribute { block: Some(Block::Nested), ..Attribute::optional(name, Type::Object(attributes), description) }
+    }
+
     /// Whether the user may write it.
     pub fn configurable(&self) -> bool {
         !self.computed || self.optional

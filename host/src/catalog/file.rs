@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use wasmparser::BinaryReader;
+
 pub const MAX_PLUGIN_BYTES: u64 = 128 << 20;
 
 /// The magic number, then the version and layer of a component.
@@ -56,15 +58,15 @@ pub fn read_plugin(path: &Path) -> Result<Vec<u8>, String> {
 }
 
 /// Splits the first section off, into its id and its content.
-pub fn next_section<'a>(sections: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
-    let id = *sections.split_off_first()?;
-    let length = usize::try_from(leb128::read::unsigned(sections).ok()?).ok()?;
-    Some((id, sections.split_off(..length)?))
+pub fn next_section<'a>(sections: &mut BinaryReader<'a>) -> wasmparser::Result<(u8, &'a [u8])> {
+    let (id, length) = (sections.read_u8()?, sections.read_var_u32()?);
+    Ok((id, sections.read_bytes(length as usize)?))
 }
 
-fn is_whole(mut sections: &[u8]) -> bool {
-    while next_section(&mut sections).is_some() {
-        if sections.is_empty() {
+fn is_whole(sections: &[u8]) -> bool {
+    let mut sections = BinaryReader::new(sections, 0);
+    while next_section(&mut sections).is_ok() {
+        if sections.eof() {
             return true;
         }
     }

@@ -4,13 +4,15 @@ use std::{
     collections::BTreeMap,
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
+use tfwasm_call::{Diagnostic, text};
 use tfwasm_model::check_plugin_name;
+use tfwasm_runtime::{Runtime, Source};
 
 use super::{Candidate, file, unloadable};
-use crate::{diagnostic::Diagnostic, runtime::Source, text};
 
 pub const FILE: &str = "plugins.lock";
 
@@ -85,13 +87,14 @@ pub fn file_for(folder: &Path, name: &str, digests: &[&str]) -> PathBuf {
 
 /// Opens one file. Unless the lock beside it has its digest, it may be a locked plugin that was changed and
 /// renamed, so then the whole folder must satisfy the lock.
-pub(super) fn open_alone(path: &Path) -> Result<Candidate, Diagnostic> {
+pub(super) fn open_alone(runtime: &Arc<Runtime>, path: &Path) -> Result<Candidate, Diagnostic> {
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let (candidate, locked) = (Candidate::open(path.to_owned())?, Lock::read(folder)?.plugins);
+    let (candidate, locked) = (Candidate::open(runtime, path.to_owned())?, Lock::read(folder)?.plugins);
     if locked.is_empty() || candidate.digest().is_ok_and(|digest| locked.values().any(|e| e.digest == digest)) {
         return Ok(candidate);
     }
-    let others = file::plugin_paths(folder).unwrap_or_default().into_iter().flat_map(Candidate::open);
+    let others =
+        file::plugin_paths(folder).unwrap_or_default().into_iter().flat_map(|path| Candidate::open(runtime, path));
     let mut all: Vec<_> = [candidate].into_iter().chain(others).collect();
     enforce(folder, &all)?;
     Ok(all.swap_remove(0))

@@ -13,31 +13,25 @@ use std::{
 };
 
 use futures_util::future::try_join_all;
+use tfwasm_call::{Diagnostic, GENERAL_NAME};
+use tfwasm_grants::{Limits, Policy, Surroundings};
 use tfwasm_model::Manifest;
+use tfwasm_runtime::{self as runtime, Code, Runtime, Source};
 
-pub use file::{MAX_PLUGIN_BYTES, read_plugin};
+pub use file::{MAX_PLUGIN_BYTES, next_section, read_plugin};
 
-use crate::{
-    diagnostic::Diagnostic,
-    runtime::{self, Code, Source},
-    sandbox::{Limits, Policy, Surroundings},
-};
-
-/// The provider's name when it serves every plugin.
-pub const GENERAL_NAME: &str = "wasm";
-
-/// Where `tfwasm install` puts that provider.
+/// Where `tfwasm install` puts the provider that serves every plugin.
 pub const GENERAL_ADDRESS: &str = "tfwasm.local/tfwasm/wasm";
 
 pub struct Plugin {
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
     pub code: Arc<Code>,
 }
 
 pub struct Catalog {
     /// Sorted by name. A named provider has exactly one.
     pub plugins: Vec<Arc<Plugin>>,
-    pub around: Surroundings,
+    pub around: Arc<Surroundings>,
 }
 
 /// Where plugins come from.
@@ -67,10 +61,10 @@ fn digest_of(code: &Code) -> Result<&str, Diagnostic> {
 }
 
 impl Candidate {
-    fn open(path: PathBuf) -> Result<Candidate, Diagnostic> {
+    fn open(runtime: &Arc<Runtime>, path: PathBuf) -> Result<Candidate, Diagnostic> {
         let stamp = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?;
         let (head, stamped) = stamp.map_or((Vec::new(), None), |(head, manifest)| (head, Some(manifest)));
-        let code = Code::new(path, move |path| match read_plugin(path)? {
+        let code = Code::new(runtime, path, move |path| match read_plugin(path)? {
             bytes if bytes.starts_with(&head) => Ok(Source::new(bytes)),
             _ => Err("it changed during this run. Run the command again".into()),
         });
@@ -90,7 +84,7 @@ impl Candidate {
         manifest
             .check()
             .map_err(|cause| fault(format!("its schema is invalid: {cause}. Correct the plugin and build it again")))?;
-        Ok(Plugin { manifest, code: self.code })
+        Ok(Plugin { manifest: Arc::new(manifest), code: self.code })
     }
 }
 
@@ -100,8 +94,8 @@ impl Plugin {
     }
 
     /// Loads one file with all the host's checks, trusting no stamp, and leaves its code in the cache.
-    pub async fn verify(path: &Path) -> Result<Plugin, Diagnostic> {
-        let candidate = Candidate { stamped: None, ..Candidate::open(path.to_owned())? };
+    pub async fn verify(runtime: &Arc<Runtime>, path: &Path) -> Result<Plugin, Diagnostic> {
+        let candidate = Candidate { stamped: None, ..Candidate::open(runtime, path.to_owned())? };
         candidate.load(Limits::default()).await
     }
 }
@@ -115,24 +109,24 @@ pub fn folders() -> (Vec<PathBuf>, bool) {
 
 impl Catalog {
     /// Loads what the provider that was started as `program` serves.
-    pub async fn for_program(program: &Path) -> Result<Catalog, Diagnostic> {
+    pub async fn for_program(runtime: &Arc<Runtime>, program: &Path) -> Result<Catalog, Diagnostic> {
         let file = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let name = file.strip_prefix("terraform-provider-").and_then(|rest| rest.split(['_', '.']).next());
         let package = program.parent().filter(|folder| folder.join(package::GRANTS_FILE).exists());
         let origin = package.map_or(Origin::Folders, |folder| Origin::Package(folder.to_owned()));
-        Catalog::load(origin, name.filter(|name| *name != GENERAL_NAME)).await
+        Catalog::load(runtime, origin, name.filter(|name| *name != GENERAL_NAME)).await
     }
 
     /// `named` is the provider's name, if it serves just one plugin.
-    pub async fn load(origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
+    pub async fn load(runtime: &Arc<Runtime>, origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
         let mut around = surroundings(named)?;
         let candidates = match &origin {
-            Origin::Folders => in_folders(folders())?,
-            Origin::Folder(folder) => in_folders((vec![folder.clone()], false))?,
-            Origin::File(path) => vec![lock::open_alone(path)?],
+            Origin::Folders => in_folders(runtime, folders())?,
+            Origin::Folder(folder) => in_folders(runtime, (vec![folder.clone()], false))?,
+            Origin::File(path) => vec![lock::open_alone(runtime, path)?],
             Origin::Package(folder) => {
                 around.defaults = package::default_grants(folder)?;
-                vec![Candidate::open(folder.join(package::PLUGIN_FILE))?]
+                vec![Candidate::open(runtime, folder.join(package::PLUGIN_FILE))?]
             }
         };
         if let Origin::Folder(place) | Origin::File(place) = &origin {
@@ -152,7 +146,7 @@ impl Catalog {
         if plugins.is_empty() {
             return Err(none_found(named, &origin, &around));
         }
-        Ok(Catalog { plugins: plugins.into_values().map(Arc::new).collect(), around })
+        Ok(Catalog { plugins: plugins.into_values().map(Arc::new).collect(), around: Arc::new(around) })
     }
 
     /// The name by which Terraform knows one of a plugin's functions.
@@ -203,7 +197,7 @@ fn surroundings(named: Option<&str>) -> Result<Surroundings, Diagnostic> {
     Ok(Surroundings { named, root, variables, plugin_names: Vec::new(), protected, defaults, policy })
 }
 
-fn in_folders((folders, listed): (Vec<PathBuf>, bool)) -> Result<Vec<Candidate>, Diagnostic> {
+fn in_folders(runtime: &Arc<Runtime>, (folders, listed): (Vec<PathBuf>, bool)) -> Result<Vec<Candidate>, Diagnostic> {
     let mut all = Vec::new();
     for folder in folders {
         let paths = match file::plugin_paths(&folder) {
@@ -216,7 +210,8 @@ fn in_folders((folders, listed): (Vec<PathBuf>, bool)) -> Result<Vec<Candidate>,
                 )
             })?,
         };
-        let candidates: Vec<_> = paths.into_iter().map(Candidate::open).collect::<Result<_, _>>()?;
+        let candidates: Vec<_> =
+            paths.into_iter().map(|path| Candidate::open(runtime, path)).collect::<Result<_, _>>()?;
         lock::enforce(&folder, &candidates)?;
         all.extend(candidates);
     }

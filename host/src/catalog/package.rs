@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::{diagnostic::Diagnostic, sandbox::DefaultGrants, text};
+use tfwasm_call::{Diagnostic, text};
+use tfwasm_grants::DefaultGrants;
 
 pub const PLUGIN_FILE: &str = "plugin.wasm";
 

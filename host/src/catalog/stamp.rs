@@ -6,9 +6,11 @@ use std::{io::Read, path::Path};
 
 use serde::{Deserialize, Serialize};
 use tfwasm_model::{Manifest, parse_json};
+use tfwasm_runtime::INTERFACE_VERSION;
+use wasm_encoder::Encode;
+use wasmparser::BinaryReader;
 
 use super::file::{self, COMPONENT_HEADER};
-use crate::runtime::INTERFACE_VERSION;
 
 const CUSTOM_SECTION: u8 = 0;
 
@@ -27,15 +29,14 @@ struct Stamp<M> {
 /// Returns a component with `manifest` stamped into it, in place of any earlier stamp.
 pub fn apply(component: &[u8], manifest: &Manifest) -> Vec<u8> {
     let sections = &component[COMPONENT_HEADER.len()..];
-    let mut after_first = sections;
-    let stamped =
-        matches!(file::next_section(&mut after_first), Some((CUSTOM_SECTION, content)) if content.starts_with(NAME));
-    let rest = if stamped { after_first } else { sections };
+    let mut reader = BinaryReader::new(sections, 0);
+    let stamped = matches!(file::next_section(&mut reader), Ok((CUSTOM_SECTION, content)) if content.starts_with(NAME));
+    let rest = if stamped { &sections[reader.current_position()..] } else { sections };
     let stamp = Stamp { interface: INTERFACE_VERSION.into(), length: rest.len() as u64, manifest };
     let json = serde_json::to_vec(&stamp).expect("a manifest is plain data");
     let mut head = [&COMPONENT_HEADER[..], &[CUSTOM_SECTION]].concat();
-    leb128::write::unsigned(&mut head, (NAME.len() + json.len()) as u64).expect("memory takes any write");
-    [&head, NAME, &json, rest].concat()
+    [NAME, &json].concat().encode(&mut head);
+    [&head, rest].concat()
 }
 
 /// Reads the stamp and no more. Returns the file's bytes up to the stamp's end, and the manifest.
@@ -44,11 +45,11 @@ pub(super) fn read(path: &Path) -> Result<Option<(Vec<u8>, Manifest)>, String> {
     let mut head = Vec::with_capacity(4096);
     (&file).take(4096).read_to_end(&mut head).map_err(file::unreadable)?;
     let locate = || {
-        let mut rest = head.strip_prefix(COMPONENT_HEADER)?.strip_prefix(&[CUSTOM_SECTION])?;
-        let size = leb128::read::unsigned(&mut rest).ok()?;
-        let start = head.len() - rest.len();
-        let end = (start as u64).checked_add(size).filter(|end| *end <= length && rest.starts_with(NAME))?;
-        Some((start + NAME.len(), end))
+        let mut reader = BinaryReader::new(head.strip_prefix(COMPONENT_HEADER)?.strip_prefix(&[CUSTOM_SECTION])?, 0);
+        let size = reader.read_var_u32().ok()?;
+        let start = head.len() - reader.bytes_remaining();
+        let end = start as u64 + u64::from(size);
+        (end <= length && head[start..].starts_with(NAME)).then_some((start + NAME.len(), end))
     };
     let Some((start, end)) = locate() else { return Ok(None) };
     (&file).take(end.saturating_sub(head.len() as u64)).read_to_end(&mut head).map_err(file::unreadable)?;

@@ -1,23 +1,22 @@
 //! `tfwasm build`: from a project's sources to a checked, stamped and compiled plugin file.
 
 use std::{
-    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant, SystemTime},
+    time::Instant,
 };
 
 use anyhow::Context;
 use indicatif::HumanBytes;
-use tfwasm::{catalog::Plugin, runtime::Source};
+use tfwasm::catalog::Plugin;
+use tfwasm_runtime::{Runtime, Source};
 
 use crate::{
     language::{self, Language},
     progress,
     stamp::{stamped, write_atomically},
+    watch::Edits,
 };
-
-const POLL: Duration = Duration::from_millis(100);
 
 /// Build the plugin in this folder, check it, and put NAME.wasm where Terraform finds it
 #[derive(clap::Args)]
@@ -37,16 +36,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     if !args.watch {
         return build(project, language, out).await;
     }
+    let mut edits = Edits::watch(project, language)?;
     loop {
-        // Taken first, so that an edit made during the build starts another.
-        let built = sources(project, language);
         if let Err(error) = build(project, language, out).await {
             eprintln!("error: {error:#}");
         }
         eprintln!("Watching for changes. Ctrl-C stops.");
-        while sources(project, language) == built {
-            tokio::time::sleep(POLL).await;
-        }
+        edits.next().await;
     }
 }
 
@@ -61,7 +57,7 @@ async fn build(project: &Path, language: &Language, out: &Path) -> anyhow::Resul
     let component = (language.compile)(project)?;
 
     let spinner = progress::spinner("Checking the plugin and compiling it for this machine");
-    let plugin = Plugin::verify(&component).await?;
+    let plugin = Plugin::verify(&Runtime::quiet(), &component).await?;
     let finished = Source::new(stamped(&plugin)?);
     plugin.code.cache_for(&finished).await.map_err(anyhow::Error::msg)?;
     spinner.finish_and_clear();
@@ -72,23 +68,4 @@ async fn build(project: &Path, language: &Language, out: &Path) -> anyhow::Resul
     let (size, seconds) = (HumanBytes(finished.bytes.len() as u64), started.elapsed().as_secs_f32());
     eprintln!("Built {} ({size}) in {seconds:.1} s", file.display());
     Ok(())
-}
-
-/// When each source file below `folder` last changed. A file that vanishes meanwhile is left out.
-fn sources(folder: &Path, language: &Language) -> BTreeMap<PathBuf, SystemTime> {
-    let mut found = BTreeMap::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let (path, name) = (entry.path(), entry.file_name());
-        if name.as_encoded_bytes().starts_with(b".") || language.generated_folders.iter().any(|other| name == *other) {
-            continue;
-        }
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            found.append(&mut sources(&path, language));
-        } else if path.extension().is_some_and(|own| language.source_extensions.iter().any(|other| own == *other))
-            && let Ok(modified) = path.metadata().and_then(|metadata| metadata.modified())
-        {
-            found.insert(path, modified);
-        }
-    }
-    found
 }

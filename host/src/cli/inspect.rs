@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use indicatif::HumanBytes;
 use serde_json::json;
-use tfwasm::{
-    catalog::{Catalog, Plugin},
-    runtime::Source,
-    sandbox::Needs,
-    text,
-};
+use tfwasm::catalog::{Catalog, Plugin};
+use tfwasm_call::text;
+use tfwasm_grants::advice;
 use tfwasm_model::Manifest;
+use tfwasm_runtime::{Runtime, Source};
 
 use crate::{
     offers::{Detail, Offer, offers, signature, summary},
@@ -28,7 +26,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let catalog = plugins::load(args.file, None).await?;
+    let catalog = plugins::load(&Runtime::quiet(), args.file, None).await?;
     let mut found = Vec::new();
     for plugin in &catalog.plugins {
         let unreadable = |cause| anyhow::anyhow!("cannot load the plugin {}: {cause}", plugin.code.path.display());
@@ -41,7 +39,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
                 "bytes": source.bytes.len(),
                 "digest": source.digest,
                 "grant": grant(&plugin.manifest),
-                "manifest": plugin.manifest,
+                "manifest": *plugin.manifest,
             })
         };
         return output::print_json(&found.iter().map(describe).collect::<Vec<_>>());
@@ -52,8 +50,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
 /// The block that grants all that the plugin asks for, if it asks for anything.
 fn grant(manifest: &Manifest) -> Option<String> {
-    let needs = Needs::wanted_by(manifest);
-    (!needs.is_empty()).then(|| needs.block(manifest, None))
+    let needs = advice::wanted_by(manifest);
+    (!needs.is_empty()).then(|| advice::block(&needs, manifest, None))
 }
 
 /// What the plugin asks to reach, in words.

@@ -20,6 +20,7 @@ mod provider;
 mod push;
 mod stamp;
 mod test;
+mod watch;
 
 use std::process::ExitCode;
 

@@ -1,9 +1,7 @@
 //! All that a plugin offers, as one list, for `inspect`, `call` and `docs`.
 
-use tfwasm::{
-    catalog::{Catalog, Plugin},
-    lifecycle::Category,
-};
+use tfwasm::catalog::{Catalog, Plugin};
+use tfwasm_lifecycle::Category;
 use tfwasm_model::{Attribute, Function, Parameter, Resource, Shape, Type};
 
 /// A sort of thing that a plugin can offer.

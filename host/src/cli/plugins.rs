@@ -1,16 +1,17 @@
 //! Which plugins a command is about.
 
-use std::{env, path::PathBuf};
+use std::{env, path::PathBuf, sync::Arc};
 
 use anyhow::ensure;
 use tfwasm::catalog::{self, Catalog, Origin};
+use tfwasm_runtime::Runtime;
 
 use crate::{build::default_out, language::find_project};
 
 /// Loads `file`, else what Terraform would find here, else what `tfwasm build` made of this project.
 ///
 /// `named` is the provider's name, unless it is the one that serves every plugin.
-pub async fn load(file: Option<PathBuf>, named: Option<&str>) -> anyhow::Result<Catalog> {
+pub async fn load(runtime: &Arc<Runtime>, file: Option<PathBuf>, named: Option<&str>) -> anyhow::Result<Catalog> {
     let (here, (folders, listed)) = (env::current_dir()?, catalog::folders());
     let origin = match (file, find_project(&here)) {
         (Some(file), _) => Origin::File(file),
@@ -21,5 +22,5 @@ pub async fn load(file: Option<PathBuf>, named: Option<&str>) -> anyhow::Result<
         }
         (None, _) => Origin::Folders,
     };
-    Ok(Catalog::load(origin, named).await?)
+    Ok(Catalog::load(runtime, origin, named).await?)
 }

@@ -4,7 +4,7 @@ use std::{env, fmt, fs, path::PathBuf, str::FromStr};
 
 use anyhow::{Context, anyhow};
 use semver::Version;
-use tfwasm::{catalog::GENERAL_NAME, text::hcl_string};
+use tfwasm_call::{GENERAL_NAME, text::hcl_string};
 use tfwasm_model::check_plugin_name;
 
 /// A provider's source address, in the lower case that Terraform compares.

@@ -1,12 +1,11 @@
 //! `tfwasm stamp`: the last step of `tfwasm build`, for files that were built some other way.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use tfwasm::catalog::{Plugin, stamp};
+use tfwasm_call::files::{self, Readers};
+use tfwasm_runtime::Runtime;
 
 /// Check built plugins, and stamp each one's manifest into it
 #[derive(clap::Args)]
@@ -17,7 +16,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     for file in &args.files {
-        write_atomically(file, &stamped(&Plugin::verify(file).await?)?)?;
+        write_atomically(file, &stamped(&Plugin::verify(&Runtime::quiet(), file).await?)?)?;
     }
     Ok(())
 }
@@ -29,13 +28,5 @@ pub fn stamped(plugin: &Plugin) -> anyhow::Result<Vec<u8>> {
 
 /// Replaces a file in one step, so that a running Terraform never sees half of it.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    let write = || {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    files::write_atomically(path, &[bytes], Readers::Anyone).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -2,15 +2,13 @@
 
 use std::time::{Duration, SystemTime};
 
+use tfwasm_call::{Diagnostic, Report, Secrets};
+use tfwasm_lifecycle::Subject;
 use tfwasm_model::{Path, Step, Type, Value, parse_json};
 
 use super::{
     proto::{self, diagnostic::Severity, step::Selector},
     wire,
-};
-use crate::{
-    diagnostic::{Diagnostic, Report},
-    lifecycle::Subject,
 };
 
 /// A value that is left out is null.
@@ -45,11 +43,11 @@ pub fn path(path: &Path) -> proto::Path {
     proto::Path { steps: path.0.iter().map(|step| proto::Step { selector: Some(selector(step)) }).collect() }
 }
 
-pub fn diagnostics(report: Report) -> Vec<proto::Diagnostic> {
+pub fn diagnostics(report: Report, secrets: &Secrets) -> Vec<proto::Diagnostic> {
     let convert = |diagnostic: Diagnostic| proto::Diagnostic {
         severity: if diagnostic.is_error { Severity::Error } else { Severity::Warning }.into(),
-        summary: diagnostic.summary(),
-        detail: diagnostic.detail(),
+        summary: diagnostic.summary(secrets),
+        detail: diagnostic.detail(secrets),
         path: (!diagnostic.path.0.is_empty()).then(|| path(&diagnostic.path)),
     };
     report.into_iter().map(convert).collect()

@@ -3,7 +3,9 @@
 use std::pin::Pin;
 
 use futures_util::{FutureExt, Stream, StreamExt, stream};
-use tfwasm_model::{Value, parse_json};
+use tfwasm_call::{Diagnostic, Report, text};
+use tfwasm_lifecycle::{Category, ImportBy, Object, PlanRequest, Subject};
+use tfwasm_model::{Value, generated_config, parse_json};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
@@ -14,18 +16,13 @@ use super::{
     schema,
     service::{Reply, Reported, Service, respond},
 };
-use crate::{
-    diagnostic::{Diagnostic, Report},
-    lifecycle::{Category, ImportBy, Object, PlanRequest, Provider, Subject, generated_config},
-    secrets, text,
-};
 
 type Events<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 /// A deferral, if the plugin's settings are unknown and this Terraform can put the work off.
-fn deferral(provider: &Provider, subject: &Subject, client: Option<proto::ClientAbilities>) -> Option<proto::Deferral> {
+fn deferral(subject: &Subject, client: Option<proto::ClientAbilities>) -> Option<proto::Deferral> {
     let reason = proto::deferral::Reason::ProviderConfigUnknown.into();
-    (client.is_some_and(|client| client.deferral) && provider.awaits_settings(subject))
+    (client.is_some_and(|client| client.deferral) && subject.plugin.awaits_settings())
         .then_some(proto::Deferral { reason })
 }
 
@@ -36,7 +33,7 @@ fn version(number: i64) -> u64 {
 #[tonic::async_trait]
 impl provider_server::Provider for Service {
     async fn get_provider_schema(&self, _: Request<proto::Nothing>) -> Reply<proto::ProviderSchemas> {
-        respond!(_report, { Ok(schema::provider(&*self.provider().await?)) })
+        respond!(self, _report, { Ok(schema::provider(&*self.provider().await?)) })
     }
 
     async fn get_resource_identity_schemas(&self, _: Request<proto::Nothing>) -> Reply<proto::IdentitySchemas> {
@@ -51,7 +48,7 @@ impl provider_server::Provider for Service {
     }
 
     async fn validate_provider_config(&self, request: Request<proto::ProviderConfig>) -> Reply<proto::ProviderVerdict> {
-        respond!(report, {
+        respond!(self, report, {
             let provider = self.provider().await?;
             report.extend(provider.validate_config(&value(request.into_inner().config, provider.config_type())?));
             Ok(proto::ProviderVerdict::default())
@@ -59,7 +56,7 @@ impl provider_server::Provider for Service {
     }
 
     async fn configure_provider(&self, request: Request<proto::Configure>) -> Reply<proto::Verdict> {
-        respond!(report, {
+        respond!(self, report, {
             let provider = self.provider().await?;
             report.extend(provider.configure(value(request.into_inner().config, provider.config_type())?));
             Ok(proto::Verdict::default())
@@ -99,11 +96,10 @@ impl provider_server::Provider for Service {
 
     async fn upgrade_resource_state(&self, request: Request<proto::Upgrade>) -> Reply<proto::Converted> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Managed, &request.type_name).await?;
-            let state = provider
-                .upgrade(&subject, version(request.version), &request.stored.unwrap_or_default().json, report)
-                .await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
+            let state =
+                subject.upgrade(version(request.version), &request.stored.unwrap_or_default().json, report).await?;
             Ok(proto::Converted { value: encoded(&state, &subject.outer), ..Default::default() })
         })
     }
@@ -111,8 +107,8 @@ impl provider_server::Provider for Service {
     /// The next read gives the identity anew, so what no longer fits can be null until then.
     async fn upgrade_resource_identity(&self, request: Request<proto::Upgrade>) -> Reply<proto::UpgradedIdentity> {
         let request = request.into_inner();
-        respond!(_report, {
-            let (_, subject) = self.subject(Category::Managed, &request.type_name).await?;
+        respond!(self, _report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
             let stored = parse_json(&request.stored.unwrap_or_default().json)
                 .ok()
                 .and_then(|json| Value::from_stored(&json, &subject.key_type).ok());
@@ -123,12 +119,12 @@ impl provider_server::Provider for Service {
 
     async fn read_resource(&self, request: Request<proto::Refresh>) -> Reply<proto::Refreshed> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Managed, &request.type_name).await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
             let mut object = Object { state: value(request.state, &subject.outer)?, private: request.private.into() };
-            let deferral = deferral(&provider, &subject, request.client);
+            let deferral = deferral(&subject, request.client);
             if deferral.is_none() {
-                object = provider.refresh(&subject, object, report).await?;
+                object = subject.refresh(object, report).await?;
             }
             let (state, identity) = (encoded(&object.state, &subject.outer), identity(&subject, &object.state));
             Ok(proto::Refreshed { state, identity, deferral, private: object.private.into(), ..Default::default() })
@@ -137,8 +133,8 @@ impl provider_server::Provider for Service {
 
     async fn plan_resource_change(&self, request: Request<proto::Plan>) -> Reply<proto::Planned> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Managed, &request.type_name).await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
             let prior = Object { state: value(request.prior, &subject.outer)?, private: request.private.into() };
             let identity = identity(&subject, &prior.state);
             let asked = PlanRequest {
@@ -146,12 +142,12 @@ impl provider_server::Provider for Service {
                 config: value(request.config, &subject.outer)?,
                 saved_private: request.planned_private.into(),
             };
-            let planned = provider.plan(&subject, asked, report).await?;
+            let planned = subject.plan(asked, report).await?;
             Ok(proto::Planned {
                 state: encoded(&planned.object.state, &subject.outer),
                 replace: planned.replace.iter().map(path).collect(),
                 private: planned.object.private.into(),
-                deferral: deferral(&provider, &subject, request.client),
+                deferral: deferral(&subject, request.client),
                 identity,
                 ..Default::default()
             })
@@ -160,12 +156,12 @@ impl provider_server::Provider for Service {
 
     async fn apply_resource_change(&self, request: Request<proto::Apply>) -> Reply<proto::Applied> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Managed, &request.type_name).await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
             let planned = Object { state: value(request.planned, &subject.outer)?, private: request.private.into() };
             let (prior, config) = (value(request.prior, &subject.outer)?, value(request.config, &subject.outer)?);
             let deleting = planned.state.is_null();
-            let mut object = provider.apply(&subject, prior, planned, config, report).await;
+            let mut object = subject.apply(prior, planned, config, report).await;
             // An error with no state makes Terraform keep its own, whose private bytes a tainted
             // object's plan does not carry.
             if deleting {
@@ -178,16 +174,16 @@ impl provider_server::Provider for Service {
 
     async fn import_resource_state(&self, request: Request<proto::Import>) -> Reply<proto::Imported> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Managed, &request.type_name).await?;
-            if let deferral @ Some(_) = deferral(&provider, &subject, request.client) {
+        respond!(self, report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
+            if let deferral @ Some(_) = deferral(&subject, request.client) {
                 return Ok(proto::Imported { deferral, ..Default::default() });
             }
             let by = match value(request.identity.and_then(|identity| identity.value), &subject.key_type)? {
                 Value::Null => ImportBy::Id(request.id),
                 key => ImportBy::Key(key),
             };
-            let object = provider.import(&subject, by, report).await?;
+            let object = subject.import(by, report).await?;
             let (state, identity) = (encoded(&object.state, &subject.outer), identity(&subject, &object.state));
             let imported =
                 proto::ImportedObject { type_name: request.type_name, state, identity, private: object.private.into() };
@@ -197,12 +193,11 @@ impl provider_server::Provider for Service {
 
     async fn move_resource_state(&self, request: Request<proto::Move>) -> Reply<proto::Moved> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Managed, &request.type_name).await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
             let (stored, version) = (request.source_state.unwrap_or_default().json, version(request.source_version));
-            let object = provider
-                .move_in(&subject, &request.source_type, version, &stored, &request.source_private, report)
-                .await?;
+            let object =
+                subject.move_in(&request.source_type, version, &stored, &request.source_private, report).await?;
             let (state, identity) = (encoded(&object.state, &subject.outer), identity(&subject, &object.state));
             Ok(proto::Moved { state, identity, private: object.private.into(), ..Default::default() })
         })
@@ -210,8 +205,8 @@ impl provider_server::Provider for Service {
 
     async fn generate_resource_config(&self, request: Request<proto::TypeValue>) -> Reply<proto::Converted> {
         let request = request.into_inner();
-        respond!(_report, {
-            let (_, subject) = self.subject(Category::Managed, &request.type_name).await?;
+        respond!(self, _report, {
+            let subject = self.subject(Category::Managed, &request.type_name).await?;
             let config = generated_config(&value(request.value, &subject.outer)?, &subject.outer);
             Ok(proto::Converted { value: encoded(&config, &subject.outer), ..Default::default() })
         })
@@ -219,12 +214,11 @@ impl provider_server::Provider for Service {
 
     async fn read_data_source(&self, request: Request<proto::ReadData>) -> Reply<proto::DataRead> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::DataSource, &request.type_name).await?;
-            let (mut state, deferral) =
-                (value(request.config, &subject.outer)?, deferral(&provider, &subject, request.client));
+        respond!(self, report, {
+            let subject = self.subject(Category::DataSource, &request.type_name).await?;
+            let (mut state, deferral) = (value(request.config, &subject.outer)?, deferral(&subject, request.client));
             if deferral.is_none() {
-                state = provider.read_data(&subject, &state, report).await?;
+                state = subject.read_data(&state, report).await?;
             }
             Ok(proto::DataRead { state: encoded(&state, &subject.outer), deferral, ..Default::default() })
         })
@@ -232,16 +226,17 @@ impl provider_server::Provider for Service {
 
     async fn open_ephemeral_resource(&self, request: Request<proto::TypeConfig>) -> Reply<proto::Opened> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Ephemeral, &request.type_name).await?;
-            if let deferral @ Some(_) = deferral(&provider, &subject, request.client) {
+        respond!(self, report, {
+            let subject = self.subject(Category::Ephemeral, &request.type_name).await?;
+            if let deferral @ Some(_) = deferral(&subject, request.client) {
                 return Ok(proto::Opened {
                     value: encoded(&Value::Unknown, &subject.outer),
                     deferral,
                     ..Default::default()
                 });
             }
-            let lease = provider.open(&subject, &value(request.config, &subject.outer)?, report).await?;
+            let lease =
+                self.provider().await?.leases.open(&subject, &value(request.config, &subject.outer)?, report).await?;
             let value = encoded(&lease.value, &subject.outer);
             Ok(proto::Opened {
                 value,
@@ -254,18 +249,18 @@ impl provider_server::Provider for Service {
 
     async fn renew_ephemeral_resource(&self, request: Request<proto::Lease>) -> Reply<proto::Renewed> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Ephemeral, &request.type_name).await?;
-            let renew_at = instant(provider.renew(&subject, &request.private, report).await?);
+        respond!(self, report, {
+            let subject = self.subject(Category::Ephemeral, &request.type_name).await?;
+            let renew_at = instant(self.provider().await?.leases.renew(&subject, &request.private, report).await?);
             Ok(proto::Renewed { renew_at, private: request.private, ..Default::default() })
         })
     }
 
     async fn close_ephemeral_resource(&self, request: Request<proto::Lease>) -> Reply<proto::Verdict> {
         let request = request.into_inner();
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Ephemeral, &request.type_name).await?;
-            provider.close(&subject, &request.private, report).await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Ephemeral, &request.type_name).await?;
+            self.provider().await?.leases.close(&subject, &request.private, report).await?;
             Ok(proto::Verdict::default())
         })
     }
@@ -281,16 +276,16 @@ impl provider_server::Provider for Service {
         }
         // Terraform stops reading at its limit, so warnings travel with the first object.
         if let Some(first) = events.first_mut() {
-            first.diagnostics = diagnostics(report);
+            first.diagnostics = diagnostics(report, &self.secrets);
         }
         Ok(Response::new(stream::iter(events).map(Ok).boxed()))
     }
 
     async fn plan_action(&self, request: Request<proto::TypeConfig>) -> Reply<proto::ActionPlanned> {
         let request = request.into_inner();
-        respond!(_report, {
-            let (provider, subject) = self.subject(Category::Action, &request.type_name).await?;
-            Ok(proto::ActionPlanned { deferral: deferral(&provider, &subject, request.client), ..Default::default() })
+        respond!(self, _report, {
+            let subject = self.subject(Category::Action, &request.type_name).await?;
+            Ok(proto::ActionPlanned { deferral: deferral(&subject, request.client), ..Default::default() })
         })
     }
 
@@ -299,8 +294,9 @@ impl provider_server::Provider for Service {
     async fn invoke_action(&self, request: Request<proto::TypeConfig>) -> Reply<Self::InvokeActionStream> {
         let ((progress, messages), service) = (mpsc::channel(16), self.clone());
         let running = tokio::spawn(async move { service.act(request.into_inner(), progress).await });
-        let progress = ReceiverStream::new(messages).map(|message| {
-            Ok(Event::Progress(proto::Progress { message: text::printable(&secrets::redact(&message)) }))
+        let secrets = self.secrets.clone();
+        let progress = ReceiverStream::new(messages).map(move |message| {
+            Ok(Event::Progress(proto::Progress { message: text::printable(&secrets.redact(&message)) }))
         });
         let completed = running.map(|ended| {
             Ok(Event::Completed(ended.map_err(|cause| Status::internal(cause.to_string()))??.into_inner()))
@@ -316,7 +312,7 @@ impl provider_server::Provider for Service {
             Ok(value) => proto::FunctionResult { value, failure: None },
             Err((message, argument)) => {
                 // Terraform adds its own full stop.
-                let text = Diagnostic::error("", message).detail().trim_end_matches('.').to_owned();
+                let text = Diagnostic::error("", message).detail(&self.secrets).trim_end_matches('.').to_owned();
                 proto::FunctionResult {
                     value: None,
                     failure: Some(proto::FunctionFailure { text, argument: argument.map(|position| position as i64) }),

@@ -16,7 +16,7 @@ use tokio::{
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use super::tls;
-use crate::log::{self, Level};
+use tfwasm_call::{Level, Log};
 
 pub enum Listener {
     #[cfg(unix)]
@@ -32,12 +32,12 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send> Duplex for T {}
 pub struct Connection(Box<dyn Duplex>);
 
 impl Listener {
-    pub async fn bind() -> io::Result<Listener> {
+    pub async fn bind(log: &Log) -> io::Result<Listener> {
         #[cfg(unix)]
         match Listener::bind_unix() {
             Ok(listener) => return Ok(listener),
             Err(cause) => {
-                log::host(Level::Debug, format_args!("listening on TCP, as no Unix socket can be made: {cause}"))
+                log.host(Level::Debug, format_args!("listening on TCP, as no Unix socket can be made: {cause}"))
             }
         }
         let port = |name| env::var(name).ok().and_then(|port| port.parse::<u16>().ok());
@@ -103,12 +103,13 @@ impl Listener {
 
     /// The connections that pass TLS. Each handshake has its own task, so a stranger cannot hold up
     /// Terraform's.
-    pub fn connections(self, tls: Option<tls::Server>) -> UnboundedReceiverStream<io::Result<Connection>> {
+    pub fn connections(self, tls: Option<tls::Server>, log: Log) -> UnboundedReceiverStream<io::Result<Connection>> {
         let (admitted, connections) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             loop {
                 let (stream, admitted, acceptor) =
                     (self.accept().await, admitted.clone(), tls.as_ref().map(|tls| tls.acceptor.clone()));
+                let log = log.clone();
                 tokio::spawn(async move {
                     let secured = match (stream, acceptor) {
                         (Ok(stream), Some(acceptor)) => {
@@ -119,7 +120,7 @@ impl Listener {
                     match secured {
                         Ok(stream) => drop(admitted.send(Ok(Connection(stream)))),
                         // Terraform itself says only that the plugin did not respond.
-                        Err(cause) => log::host(Level::Error, format_args!("refused a connection: {cause}")),
+                        Err(cause) => log.host(Level::Error, format_args!("refused a connection: {cause}")),
                     }
                 });
             }

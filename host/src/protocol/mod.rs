@@ -20,8 +20,7 @@ use anyhow::{Context as _, ensure};
 use listener::Listener;
 use proto::provider_server::ProviderServer;
 use service::Service;
-
-use crate::log;
+use tfwasm_call::{Level, Log};
 
 #[allow(clippy::all)]
 mod proto {
@@ -42,7 +41,7 @@ pub async fn serve(program: PathBuf) -> anyhow::Result<()> {
         versions.split(',').any(|version| version.trim() == "6"),
         "tfwasm needs plugin protocol 6, from Terraform 1.0 on."
     );
-    log::to_terraform();
+    let log = Log::to_terraform();
     // Ctrl-C reaches the whole process group. Terraform then asks for a stop, and waits for state.
     #[cfg(unix)]
     let _ignored = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
@@ -51,18 +50,18 @@ pub async fn serve(program: PathBuf) -> anyhow::Result<()> {
 
     let client_certificate = env::var("PLUGIN_CLIENT_CERT").ok().filter(|pem| !pem.is_empty());
     let tls = client_certificate.map(|pem| tls::Server::new(&pem)).transpose().context("cannot set up TLS")?;
-    let listener = Listener::bind().await.context("cannot listen for Terraform")?;
+    let listener = Listener::bind(&log).await.context("cannot listen for Terraform")?;
     let certificate = tls.as_ref().map(|tls| &*tls.certificate).unwrap_or_default();
     println!("1|6|{}|{}|grpc|{certificate}", listener.network(), listener.address());
     #[cfg(unix)]
     tokio::spawn(exit_when_orphaned(listener.remover()));
-    run(listener, tls, Service::start(program)).await
+    run(listener, tls, program, log).await
 }
 
 /// Serves any Terraform that is pointed here, as the provider at `address`, until Ctrl-C.
 pub async fn serve_debug(program: PathBuf, address: &str) -> anyhow::Result<()> {
-    log::to_terminal(log::Level::Debug);
-    let listener = Listener::bind().await.context("cannot listen for Terraform")?;
+    let log = Log::to_terminal(Level::Debug);
+    let listener = Listener::bind(&log).await.context("cannot listen for Terraform")?;
     let place = serde_json::json!({"Network": listener.network(), "String": listener.address()});
     let reattach = serde_json::json!({
         address: {"Protocol": "grpc", "ProtocolVersion": 6, "Pid": std::process::id(), "Test": true, "Addr": place}
@@ -71,7 +70,7 @@ pub async fn serve_debug(program: PathBuf, address: &str) -> anyhow::Result<()> 
     println!("TF_REATTACH_PROVIDERS='{}'", reattach.to_string().replace('\'', r"'\''"));
     let remove = listener.remover();
     tokio::select! {
-        served = run(listener, None, Service::start(program)) => served,
+        served = run(listener, None, program, log) => served,
         interrupted = tokio::signal::ctrl_c() => {
             remove();
             Ok(interrupted?)
@@ -79,8 +78,8 @@ pub async fn serve_debug(program: PathBuf, address: &str) -> anyhow::Result<()> 
     }
 }
 
-async fn run(listener: Listener, tls: Option<tls::Server>, service: Service) -> anyhow::Result<()> {
-    let provider = ProviderServer::new(service)
+async fn run(listener: Listener, tls: Option<tls::Server>, program: PathBuf, log: Log) -> anyhow::Result<()> {
+    let provider = ProviderServer::new(Service::start(program, log.clone()))
         .max_decoding_message_size(MAX_MESSAGE_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     let front = Front { provider, before_exit: Arc::new(listener.remover()) };
@@ -89,7 +88,7 @@ async fn run(listener: Listener, tls: Option<tls::Server>, service: Service) -> 
         .initial_stream_window_size(8 << 20)
         .initial_connection_window_size(32 << 20)
         .max_frame_size(1 << 20);
-    Ok(server.serve_with_incoming(front, listener.connections(tls)).await?)
+    Ok(server.serve_with_incoming(front, listener.connections(tls, log)).await?)
 }
 
 /// A Terraform that was killed says no goodbye.

@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
+use tfwasm_lifecycle::with_timeouts;
 use tfwasm_model::{Attribute, Block, Function, Parameter, Shape, Type};
 
 use super::proto::{self, Markup, Nesting};
-use crate::{
-    catalog::Catalog,
-    lifecycle::{Provider, with_timeouts},
-};
+use crate::{Provider, catalog::Catalog};
 
 /// What a schema is for, which decides how some declarations are put to Terraform.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -6,7 +6,10 @@ use futures_util::{
     FutureExt, TryFutureExt,
     future::{BoxFuture, Shared},
 };
+use tfwasm_call::{Diagnostic, Log, Report, Secrets, text};
+use tfwasm_lifecycle::{Category, Subject};
 use tfwasm_model::Type;
+use tfwasm_runtime::Runtime;
 use tokio::sync::mpsc;
 use tonic::{Response, Status};
 
@@ -14,43 +17,39 @@ use super::{
     convert::{diagnostics, encoded, identity, value},
     proto,
 };
-use crate::{
-    catalog::Catalog,
-    diagnostic::{Diagnostic, Report},
-    lifecycle::{Category, Provider, Subject},
-    text,
-};
+use crate::{Provider, catalog::Catalog};
 
 pub(super) type Reply<T> = Result<Response<T>, Status>;
 
 #[derive(Clone)]
 pub struct Service {
     provider: Shared<BoxFuture<'static, Result<Arc<Provider>, Diagnostic>>>,
+    pub(super) secrets: Secrets,
 }
 
 /// Runs a handler's body, which may use `?` and add to the report, and puts the diagnostics in its
 /// response.
 macro_rules! respond {
-    ($report:ident, $body:block) => {{
+    ($service:ident, $report:ident, $body:block) => {{
         let mut collected = Report::new();
         let $report = &mut collected;
         let result: Result<_, Diagnostic> = async { $body }.await;
         let mut response = result.map_err(|fault| collected.push(fault)).unwrap_or_default();
-        Reported::report(&mut response, collected);
+        Reported::report(&mut response, diagnostics(collected, &$service.secrets));
         Ok(Response::new(response))
     }};
 }
 pub(super) use respond;
 
 pub(super) trait Reported {
-    fn report(&mut self, report: Report);
+    fn report(&mut self, diagnostics: Vec<proto::Diagnostic>);
 }
 
 macro_rules! reported {
     ($($message:ident),*) => {
         $(impl Reported for proto::$message {
-            fn report(&mut self, report: Report) {
-                self.diagnostics = diagnostics(report);
+            fn report(&mut self, diagnostics: Vec<proto::Diagnostic>) {
+                self.diagnostics = diagnostics;
             }
         })*
     };
@@ -61,12 +60,16 @@ reported!(Imported, Moved, DataRead, Opened, Renewed, ActionPlanned);
 
 impl Service {
     /// Loads the plugins while Terraform is still connecting.
-    pub fn start(program: PathBuf) -> Service {
-        let load = async move { Catalog::for_program(&program).await.map(|catalog| Arc::new(Provider::new(catalog))) };
+    pub fn start(program: PathBuf, log: Log) -> Service {
+        let secrets = log.secrets.clone();
+        let load = async move {
+            let catalog = Catalog::for_program(&Runtime::new(log.clone()), &program).await?;
+            Ok(Arc::new(Provider::new(catalog, &log)))
+        };
         let provider = load.boxed().shared();
         // With many plugins, the provider block's type takes a while too.
         tokio::spawn(provider.clone().map_ok(|provider| _ = provider.config_type()));
-        Service { provider }
+        Service { provider, secrets }
     }
 
     /// Stops the provider, if it has got as far as to run anything.
@@ -80,14 +83,8 @@ impl Service {
         self.provider.clone().await
     }
 
-    pub(super) async fn subject(
-        &self,
-        category: Category,
-        type_name: &str,
-    ) -> Result<(Arc<Provider>, Arc<Subject>), Diagnostic> {
-        let provider = self.provider().await?;
-        let subject = provider.subject(category, type_name)?;
-        Ok((provider, subject))
+    pub(super) async fn subject(&self, category: Category, type_name: &str) -> Result<Arc<Subject>, Diagnostic> {
+        self.provider().await?.subject(category, type_name)
     }
 
     pub(super) async fn validate(
@@ -96,9 +93,9 @@ impl Service {
         request: proto::TypeValue,
         write_only: bool,
     ) -> Reply<proto::Verdict> {
-        respond!(report, {
-            let (provider, subject) = self.subject(category, &request.type_name).await?;
-            provider.validate(&subject, value(request.value, &subject.outer)?, write_only, report).await?;
+        respond!(self, report, {
+            let subject = self.subject(category, &request.type_name).await?;
+            subject.validate(value(request.value, &subject.outer)?, write_only, report).await?;
             Ok(proto::Verdict::default())
         })
     }
@@ -108,9 +105,9 @@ impl Service {
         request: proto::TypeConfig,
         progress: mpsc::Sender<String>,
     ) -> Reply<proto::Verdict> {
-        respond!(report, {
-            let (provider, subject) = self.subject(Category::Action, &request.type_name).await?;
-            provider.act(&subject, &value(request.config, &subject.outer)?, progress, report).await?;
+        respond!(self, report, {
+            let subject = self.subject(Category::Action, &request.type_name).await?;
+            subject.act(&value(request.config, &subject.outer)?, progress, report).await?;
             Ok(proto::Verdict::default())
         })
     }
@@ -120,10 +117,10 @@ impl Service {
         request: proto::Query,
         report: &mut Report,
     ) -> Result<Vec<proto::Found>, Diagnostic> {
-        let (provider, filters) = self.subject(Category::List, &request.type_name).await?;
-        let managed = provider.subject(Category::Managed, &request.type_name)?;
+        let filters = self.subject(Category::List, &request.type_name).await?;
+        let managed = self.subject(Category::Managed, &request.type_name).await?;
         let limit = u64::try_from(request.limit).ok().filter(|limit| *limit > 0).unwrap_or(u64::MAX);
-        let listed = provider.list(&filters, &managed, &value(request.config, &filters.outer)?, limit, report).await?;
+        let listed = filters.list(&managed, &value(request.config, &filters.outer)?, limit, report).await?;
         let found = listed.into_iter().map(|listed| proto::Found {
             identity: identity(&managed, &listed.state),
             name: text::printable(&listed.name),
@@ -138,13 +135,14 @@ impl Service {
         request: proto::FunctionCall,
     ) -> Result<Option<proto::Encoded>, (String, Option<usize>)> {
         let provider = self.provider().await.map_err(|fault| (fault.to_string(), None))?;
-        let (plugin, function) =
+        let callable =
             provider.function(&request.name).ok_or_else(|| (format!("no plugin declares {}", request.name), None))?;
+        let function = callable.function;
         let argument = |(position, argument)| {
             let ty = function.parameter(position).map_or(&Type::Dynamic, |parameter| &parameter.ty);
-            value(Some(argument), ty).map_err(|fault| (fault.detail(), Some(position)))
+            value(Some(argument), ty).map_err(|fault| (fault.detail(&self.secrets), Some(position)))
         };
         let arguments: Vec<_> = request.arguments.into_iter().enumerate().map(argument).collect::<Result<_, _>>()?;
-        Ok(encoded(&provider.call_function(plugin, function, &arguments).await?, &function.returns))
+        Ok(encoded(&callable.call(&arguments).await?, &function.returns))
     }
 }

@@ -24,7 +24,7 @@ pub struct Server {
 
 impl Server {
     pub fn new(client_pem: &str) -> anyhow::Result<Server> {
-        let provider = Arc::new(crate::gateway::crypto_provider());
+        let provider = Arc::new(tfwasm_gateway::crypto_provider());
         let client = CertificateDer::from_pem_slice(client_pem.as_bytes())?;
         let verifier = Arc::new(Pinned { client, usual: provider.signature_verification_algorithms });
         // The usual P-384 key would add 1.5 ms to each launch.

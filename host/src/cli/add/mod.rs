@@ -8,16 +8,13 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, bail, ensure};
-use tfwasm::{
-    catalog::{
-        self, Catalog, Origin, Plugin,
-        lock::{self, Entry, Lock},
-    },
-    diagnostic::Diagnostic,
-    runtime::Source,
-    text::printable,
+use tfwasm::catalog::{
+    self, Catalog, Origin, Plugin,
+    lock::{self, Entry, Lock},
 };
+use tfwasm_call::{Diagnostic, Secrets, text::printable};
 use tfwasm_model::Manifest;
+use tfwasm_runtime::{Runtime, Source};
 
 use crate::{folder, inspect, oci::Registry, output, progress, stamp::write_atomically};
 use location::Location;
@@ -124,14 +121,15 @@ async fn add(location: &Location, folder: &Path, force: bool) -> anyhow::Result<
 }
 
 /// Loads the bytes as the provider will, under any policy, and checks that their stamp tells the truth.
-async fn examine(source: &Source) -> anyhow::Result<Manifest> {
+async fn examine(source: &Source) -> anyhow::Result<std::sync::Arc<Manifest>> {
     let _progress = progress::spinner("Checking the plugin");
     let scratch = tempfile::tempdir()?;
     let path = scratch.path().join("plugin.wasm");
     fs::write(&path, &source.bytes)?;
-    let cause = |fault: Diagnostic| anyhow!(fault.detail());
-    let served = Catalog::load(Origin::File(path.clone()), None).await.map_err(cause)?;
-    let manifest = Plugin::verify(&path).await.map_err(cause)?.manifest;
+    let cause = |fault: Diagnostic| anyhow!(fault.detail(&Secrets::default()));
+    let runtime = Runtime::quiet();
+    let served = Catalog::load(&runtime, Origin::File(path.clone()), None).await.map_err(cause)?;
+    let manifest = Plugin::verify(&runtime, &path).await.map_err(cause)?.manifest;
     ensure!(
         served.plugins[0].manifest == manifest,
         "its stamped manifest is not the one that its code declares. Ask its author to build it again"

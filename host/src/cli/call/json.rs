@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, anyhow, ensure};
 use serde_json::Value as Json;
-use tfwasm::secrets::{self, MASK};
+use tfwasm_call::{Secrets, secrets::MASK};
 use tfwasm_model::{Attribute, Type, Undeclared, Value, parse_json};
 
 /// The same as the limit on a plugin's result.
@@ -66,7 +66,7 @@ pub fn plain(value: &Value, ty: &Type) -> anyhow::Result<Json> {
 }
 
 /// Masks the attributes that are `secret`, and known secrets within any other text.
-pub fn mask(json: &mut Json, ty: &Type, secret: fn(&Attribute) -> bool) {
+pub fn mask(json: &mut Json, ty: &Type, secret: fn(&Attribute) -> bool, secrets: &Secrets) {
     let element = |index| ty.item(index).unwrap_or(&Type::Dynamic);
     match (json, ty) {
         (Json::Object(members), Type::Object(attributes)) => {
@@ -74,15 +74,15 @@ pub fn mask(json: &mut Json, ty: &Type, secret: fn(&Attribute) -> bool) {
                 match members.get_mut(&attribute.name) {
                     None | Some(Json::Null) => {}
                     Some(member) if secret(attribute) => *member = MASK.into(),
-                    Some(member) => mask(member, &attribute.ty, secret),
+                    Some(member) => mask(member, &attribute.ty, secret, secrets),
                 }
             }
         }
-        (Json::Object(members), _) => members.values_mut().for_each(|member| mask(member, element(0), secret)),
+        (Json::Object(members), _) => members.values_mut().for_each(|member| mask(member, element(0), secret, secrets)),
         (Json::Array(items), _) => {
-            items.iter_mut().enumerate().for_each(|(index, item)| mask(item, element(index), secret));
+            items.iter_mut().enumerate().for_each(|(index, item)| mask(item, element(index), secret, secrets));
         }
-        (Json::String(text), _) => *text = secrets::redact(text),
+        (Json::String(text), _) => *text = secrets.redact(text),
         _ => {}
     }
 }

@@ -8,11 +8,9 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::bail;
 use json::Input;
 use session::Session;
-use tfwasm::{
-    diagnostic::Diagnostic,
-    lifecycle::{Provider, SAVED_AS_TAINTED},
-    log::{self, Level},
-};
+use tfwasm::Provider;
+use tfwasm_call::{Diagnostic, Level, Log, Remedy, Secrets};
+use tfwasm_runtime::Runtime;
 
 use crate::{output, plugins};
 
@@ -96,8 +94,8 @@ struct Existing {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    log::to_terminal(if args.quiet { Level::Warn } else { Level::Debug });
-    let provider = Arc::new(Provider::new(plugins::load(args.plugin, None).await?));
+    let log = Log::to_terminal(if args.quiet { Level::Warn } else { Level::Debug });
+    let provider = Arc::new(Provider::new(plugins::load(&Runtime::new(log.clone()), args.plugin, None).await?, &log));
     tokio::spawn(stop_on_interrupt(provider.clone()));
 
     let mut session = Session {
@@ -111,6 +109,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let printed = result.as_ref().ok().and_then(Option::as_ref).map_or(Ok(()), output::print_json);
 
     let (errors, warnings): (Vec<_>, Vec<_>) = session.report.into_iter().partition(|diagnostic| diagnostic.is_error);
+    let explained = |diagnostic: &Diagnostic| explained(diagnostic.clone(), &log.secrets);
     warnings.iter().for_each(|warning| eprintln!("warning: {}", explained(warning)));
     let failure = result.err().map(|error| error.downcast_ref().map_or_else(|| format!("{error:#}"), explained));
     let errors: Vec<_> = errors.iter().map(explained).chain(failure).collect();
@@ -130,15 +129,17 @@ async fn stop_on_interrupt(provider: Arc<Provider>) -> std::io::Result<()> {
 }
 
 /// The host's advice is for someone who runs Terraform.
-fn explained(diagnostic: &Diagnostic) -> String {
-    let (summary, detail, path) = (diagnostic.summary(), diagnostic.detail(), diagnostic.path.to_string());
-    let detail = detail
-        .replace(SAVED_AS_TAINTED, "The object exists, with the state printed above. Delete it before you try again.");
+fn explained(mut diagnostic: Diagnostic, secrets: &Secrets) -> String {
+    let own_advice = diagnostic.remedies.iter().filter_map(|remedy| match remedy {
+        Remedy::Tainted => Some("\n\nThe object exists, with the state printed above. Delete it before you try again."),
+        Remedy::Grant(_) => Some("\n\nHere, give the plugin's block as JSON with --settings."),
+        Remedy::MayExist(_) => None,
+    });
+    let own_advice: String = own_advice.collect();
+    diagnostic.remedies.retain(|remedy| *remedy != Remedy::Tainted);
+    let (summary, detail, path) =
+        (diagnostic.summary(secrets), diagnostic.detail(secrets), diagnostic.path.to_string());
     let place =
         if diagnostic.path.0.is_empty() || detail.contains(&path) { String::new() } else { format!(" ({path})") };
-    let hint = match detail.contains("provider \"wasm\" {") {
-        true => "\n\nHere, give the plugin's block as JSON with --settings.",
-        false => "",
-    };
-    format!("{summary}{place}: {detail}{hint}")
+    format!("{summary}{place}: {detail}{own_advice}")
 }

@@ -4,12 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value as Json, json};
-use tfwasm::{
-    catalog::Plugin,
-    diagnostic::{Diagnostic, Report},
-    lifecycle::{Category, ImportBy, Object, PlanRequest, Provider, Subject},
-    secrets, text,
-};
+use tfwasm::{Provider, catalog::Plugin};
+use tfwasm_call::{Diagnostic, Report, text};
+use tfwasm_lifecycle::{Category, ImportBy, Object, PlanRequest, Subject};
 use tfwasm_model::{Attribute, Type, Value};
 use tokio::sync::mpsc;
 
@@ -17,7 +14,7 @@ use super::{
     Configured, Existing, Operation,
     json::{self, Input},
 };
-use crate::offers::{self, Detail, Kind, Offer, offers, signature};
+use crate::offers::{self, Kind, Offer, offers, signature};
 
 pub struct Session<'a> {
     pub provider: &'a Provider,
@@ -48,7 +45,7 @@ impl<'a> Session<'a> {
                 if subject.root.ty.any_attribute(&|attribute| attribute.unreturned) {
                     // After an import, such an attribute's first value would be stored and never sent.
                     let stored = Object { state: prior.state, private: Vec::new() };
-                    prior = provider.refresh(&subject, stored, &mut self.report).await?;
+                    prior = subject.refresh(stored, &mut self.report).await?;
                 }
                 ensure!(!prior.state.is_null(), "there is no such object. Check its id, or create it");
                 self.change(&subject, prior, config).await
@@ -61,18 +58,18 @@ impl<'a> Session<'a> {
             Operation::List { filters, limit } => {
                 let (filters, config) = self.configured(&offers::LIST, filters).await?;
                 let managed = provider.subject(Category::Managed, &filters.type_name)?;
-                let found = provider.list(&filters, &managed, &config, *limit, &mut self.report).await?;
+                let found = filters.list(&managed, &config, *limit, &mut self.report).await?;
                 found.iter().map(|listed| self.shown(&managed, &listed.state)).collect::<Result<_>>().map(Some)
             }
             Operation::Data(configured) => {
                 let (subject, config) = self.configured(&offers::DATA_SOURCE, configured).await?;
-                let value = provider.read_data(&subject, &config, &mut self.report).await?;
+                let value = subject.read_data(&config, &mut self.report).await?;
                 self.shown(&subject, &value).map(Some)
             }
             Operation::Ephemeral(configured) => {
                 let (subject, config) = self.configured(&offers::EPHEMERAL, configured).await?;
-                let lease = provider.open(&subject, &config, &mut self.report).await?;
-                let closed = provider.close(&subject, &lease.handle, &mut self.report).await;
+                let lease = provider.leases.open(&subject, &config, &mut self.report).await?;
+                let closed = provider.leases.close(&subject, &lease.handle, &mut self.report).await;
                 self.report.extend(closed.err());
                 self.shown(&subject, &lease.value).map(Some)
             }
@@ -81,10 +78,10 @@ impl<'a> Session<'a> {
                 let (progress, mut messages) = mpsc::channel::<String>(16);
                 let tell = async {
                     while let Some(message) = messages.recv().await {
-                        eprintln!("{}", text::printable(&secrets::redact(&message)));
+                        eprintln!("{}", text::printable(&provider.secrets().redact(&message)));
                     }
                 };
-                tokio::join!(provider.act(&subject, &config, progress, &mut self.report), tell).0?;
+                tokio::join!(subject.act(&config, progress, &mut self.report), tell).0?;
                 Ok(None)
             }
         }
@@ -147,7 +144,7 @@ impl<'a> Session<'a> {
             "the plugin computes {}. Leave that out of the configuration",
             read_only.join(", ")
         );
-        self.provider.validate(subject, config.clone(), true, &mut self.report).await?;
+        subject.validate(config.clone(), true, &mut self.report).await?;
         self.stop_on_error().map(|()| config)
     }
 
@@ -156,9 +153,7 @@ impl<'a> Session<'a> {
         let stored = if input.text.starts_with('{') {
             let given = input.json("the object")?;
             match json::typed(&given, &subject.key_type, "the key") {
-                Ok(key) if subject.has_key() => {
-                    self.provider.import(subject, ImportBy::Key(key), &mut self.report).await?
-                }
+                Ok(key) if subject.has_key() => subject.import(ImportBy::Key(key), &mut self.report).await?,
                 _ => {
                     let state = json::typed(&given, &subject.outer, "the state")?;
                     ensure!(
@@ -169,15 +164,15 @@ impl<'a> Session<'a> {
                 }
             }
         } else {
-            self.provider.import(subject, ImportBy::Id(input.text.clone()), &mut self.report).await?
+            subject.import(ImportBy::Id(input.text.clone()), &mut self.report).await?
         };
-        Ok(self.provider.refresh(subject, stored, &mut self.report).await?)
+        Ok(subject.refresh(stored, &mut self.report).await?)
     }
 
     /// Plans and applies. Returns the state of the object, if there is one afterwards.
     async fn change(&mut self, subject: &Subject, prior: Object, config: Value) -> Result<Option<Json>> {
         let request = PlanRequest { prior: prior.clone(), config: config.clone(), saved_private: Vec::new() };
-        let planned = self.provider.plan(subject, request, &mut self.report).await?;
+        let planned = subject.plan(request, &mut self.report).await?;
         let forcing: Vec<_> = planned.replace.iter().map(ToString::to_string).collect();
         ensure!(
             forcing.is_empty(),
@@ -191,14 +186,15 @@ impl<'a> Session<'a> {
             );
             prior.state
         } else {
-            self.provider.apply(subject, prior.state, planned.object, config, &mut self.report).await.state
+            subject.apply(prior.state, planned.object, config, &mut self.report).await.state
         };
         (!state.is_null()).then(|| self.shown(subject, &state)).transpose()
     }
 
     async fn function(&mut self, name: &str, inputs: &[Input]) -> Result<Json> {
-        let (plugin, offer) = self.find(&offers::FUNCTION, name)?;
-        let Detail::Function(function) = offer.detail else { unreachable!("only functions were searched") };
+        let (_, offer) = self.find(&offers::FUNCTION, name)?;
+        let callable = self.provider.function(&offer.full_name).context("the function is not served")?;
+        let function = callable.function;
         ensure!(self.settings.is_none(), "functions run with no settings. Leave out --settings");
         let miscounted = || anyhow!("wrong number of arguments for {}{}", offer.full_name, signature(function));
         ensure!(inputs.len() >= function.parameters.len(), miscounted());
@@ -210,12 +206,11 @@ impl<'a> Session<'a> {
             ensure!(parameter.nullable || !argument.is_null(), "{what} must not be null");
             arguments.push(argument);
         }
-        let result =
-            self.provider.call_function(plugin, function, &arguments).await.map_err(|(message, position)| {
-                let blamed = position.and_then(|position| function.parameter(position));
-                let place = blamed.map_or(String::new(), |parameter| format!(" ({})", parameter.name));
-                Diagnostic::error(format!("Cannot call {}{place}", offer.full_name), message)
-            })?;
+        let result = callable.call(&arguments).await.map_err(|(message, position)| {
+            let blamed = position.and_then(|position| function.parameter(position));
+            let place = blamed.map_or(String::new(), |parameter| format!(" ({})", parameter.name));
+            Diagnostic::error(format!("Cannot call {}{place}", offer.full_name), message)
+        })?;
         self.masked(&result, &function.returns, is_sensitive)
     }
 
@@ -234,7 +229,7 @@ impl<'a> Session<'a> {
     fn masked(&self, value: &Value, ty: &Type, secret: fn(&Attribute) -> bool) -> Result<Json> {
         let mut shown = json::plain(value, ty)?;
         if !self.show_sensitive {
-            json::mask(&mut shown, ty, secret);
+            json::mask(&mut shown, ty, secret, self.provider.secrets());
         }
         Ok(shown)
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use serde_json::Value as Json;
-use tfwasm::text::hcl_string;
+use tfwasm_call::text::hcl_string;
 use tfwasm_model::{Attribute, Bounds, Equal, Type};
 
 use crate::offers::type_name;

@@ -9,7 +9,8 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use tfwasm::{catalog::GENERAL_NAME, text};
+use tfwasm_call::{GENERAL_NAME, text};
+use tfwasm_runtime::Runtime;
 
 use crate::{plugins, stamp::write_atomically};
 
@@ -35,7 +36,8 @@ fn provider_name(name: &str) -> Result<String, &'static str> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let catalog = plugins::load(args.file, Some(&*args.provider).filter(|name| *name != GENERAL_NAME)).await?;
+    let catalog =
+        plugins::load(&Runtime::quiet(), args.file, Some(&*args.provider).filter(|name| *name != GENERAL_NAME)).await?;
     let [plugin] = &catalog.plugins[..] else {
         let files: Vec<_> = catalog.plugins.iter().map(|plugin| plugin.code.path.display().to_string()).collect();
         bail!("there are several plugins here. Name one of {}", files.join(", "));

@@ -1,12 +1,10 @@
 //! One page for the provider's block, and one for each thing that the plugin offers.
 
 use serde_json::json;
-use tfwasm::{
-    catalog::{Catalog, Plugin},
-    lifecycle::with_timeouts,
-    sandbox::{Needs, block},
-    text,
-};
+use tfwasm::catalog::{Catalog, Plugin};
+use tfwasm_call::text;
+use tfwasm_grants::{advice, block};
+use tfwasm_lifecycle::with_timeouts;
 use tfwasm_model::{Attribute, Function, Hook, Manifest, Resource, Type};
 
 use super::markdown::{attribute_list, code, fenced, prose, schema};
@@ -51,7 +49,7 @@ fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>]) -> String
         };
         parts.extend([format!("## {}s", group[0].kind.noun), group.iter().map(link).collect::<Vec<_>>().join("\n")]);
     }
-    let mut needs = Needs::wanted_by(manifest);
+    let mut needs = advice::wanted_by(manifest);
     needs.settings.extend(manifest.settings.iter().filter(|s| s.required && s.env.is_empty()).map(|s| s.name.clone()));
     if !needs.is_empty() {
         let prefix = manifest.name.to_uppercase();
@@ -68,7 +66,7 @@ fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>]) -> String
         parts.extend([
             "## Example Usage".into(),
             "The plugin can reach only what its block grants.".into(),
-            fenced("terraform", &needs.block(manifest, catalog.around.named.as_deref())),
+            fenced("terraform", &advice::block(&needs, manifest, catalog.around.named.as_deref())),
             manifest.endpoint.as_ref().map(|_| fallbacks).unwrap_or_default(),
             schema(&settings),
         ]);

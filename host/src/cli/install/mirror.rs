@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Context;
-use tfwasm::text::{self, hcl_string};
+use tfwasm_call::text::{self, hcl_string};
 
 use crate::provider::Address;
 

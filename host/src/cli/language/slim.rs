@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use wasmparser::{BinaryReader, KnownCustom, Name, Parser, Payload, Result, TypeRef};
+use tfwasm::catalog::next_section;
+use wasm_encoder::Encode;
+use wasmparser::{BinaryReader, FunctionBody, KnownCustom, Name, Parser, Payload, Result, TypeRef};
 
 const HEADER_BYTES: usize = 8;
 const CUSTOM_SECTION: u8 = 0;
@@ -33,8 +35,8 @@ fn module(bytes: &[u8]) -> Result<Vec<u8>> {
                 let count = reader.read_var_u32()?;
                 let mut code = content[..reader.current_position()].to_vec();
                 for index in imported..imported + count {
-                    let body = read_sized(&mut reader)?;
-                    write_sized(&mut code, if is_dead(index) { TRAP } else { body });
+                    let body = reader.read::<FunctionBody<'_>>()?.as_bytes();
+                    if is_dead(index) { TRAP } else { body }.encode(&mut code);
                 }
                 Some(code)
             }
@@ -80,21 +82,11 @@ fn rewrite(bytes: &[u8], change: impl Fn(u8, &[u8]) -> Result<Option<Vec<u8>>>) 
     let mut reader = BinaryReader::new(bytes, 0);
     let mut rewritten = reader.read_bytes(HEADER_BYTES)?.to_vec();
     while !reader.eof() {
-        let id = reader.read_u8()?;
-        if let Some(content) = change(id, read_sized(&mut reader)?)? {
+        let (id, content) = next_section(&mut reader)?;
+        if let Some(content) = change(id, content)? {
             rewritten.push(id);
-            write_sized(&mut rewritten, &content);
+            content.encode(&mut rewritten);
         }
     }
     Ok(rewritten)
-}
-
-fn read_sized<'a>(reader: &mut BinaryReader<'a>) -> Result<&'a [u8]> {
-    let size = reader.read_var_u32()?;
-    reader.read_bytes(size as usize)
-}
-
-fn write_sized(out: &mut Vec<u8>, content: &[u8]) {
-    leb128::write::unsigned(out, content.len() as u64).expect("memory takes any write");
-    out.extend(content);
 }

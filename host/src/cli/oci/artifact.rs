@@ -3,8 +3,8 @@
 use anyhow::{bail, ensure};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciManifest};
 use serde_json::json;
-use tfwasm::runtime::Source;
 use tfwasm_model::Manifest;
+use tfwasm_runtime::Source;
 use wasmparser::{Chunk, Parser, Payload};
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";

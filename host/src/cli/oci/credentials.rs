@@ -4,7 +4,7 @@ use std::{env, io, path::PathBuf};
 
 use docker_credential::{CredentialRetrievalError as Fault, DockerCredential};
 use oci_client::secrets::RegistryAuth;
-use tfwasm::text;
+use tfwasm_call::text;
 
 use super::Reference;
 

@@ -14,13 +14,11 @@ use oci_client::{
     manifest::OCI_IMAGE_MEDIA_TYPE,
     secrets::RegistryAuth,
 };
-use tfwasm::{
-    catalog::MAX_PLUGIN_BYTES,
-    gateway::crypto_provider,
-    runtime::Source,
-    text::{printable, shortened},
-};
+use tfwasm::catalog::MAX_PLUGIN_BYTES;
+use tfwasm_call::text::{printable, shortened};
+use tfwasm_gateway::crypto_provider;
 use tfwasm_model::Manifest;
+use tfwasm_runtime::Source;
 
 use super::{Reference, artifact, credentials};
 use crate::progress;

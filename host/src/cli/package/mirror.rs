@@ -4,7 +4,7 @@ use std::{io, path::Path};
 
 use anyhow::anyhow;
 use serde_json::{Map, Value, json};
-use tfwasm::text;
+use tfwasm_call::text;
 
 use super::Release;
 use crate::{folder, stamp::write_atomically};

@@ -9,15 +9,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use semver::Version;
-use tfwasm::{
-    catalog::{
-        GENERAL_ADDRESS, GENERAL_NAME, Plugin,
-        package::{GRANTS_FILE, PLUGIN_FILE},
-    },
-    sandbox::{DefaultGrants, Needs, OriginPattern, Origins},
-    text::printable,
+use tfwasm::catalog::{
+    GENERAL_ADDRESS, Plugin,
+    package::{GRANTS_FILE, PLUGIN_FILE},
 };
+use tfwasm_call::{GENERAL_NAME, Needs, text::printable};
+use tfwasm_grants::{DefaultGrants, OriginPattern, Origins, advice};
 use tfwasm_model::Manifest;
+use tfwasm_runtime::Runtime;
 
 use crate::{
     output, progress,
@@ -112,7 +111,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut files = Files::from([(LICENCE.0.to_owned(), LICENCE.1.to_vec())]);
     let mut manifest = None;
     if let Some(path) = &args.plugin {
-        let plugin = Plugin::verify(path).await?;
+        let plugin = Plugin::verify(&Runtime::quiet(), path).await?;
         files.insert(PLUGIN_FILE.into(), stamped(&plugin)?);
         files.insert(GRANTS_FILE.into(), serde_json::to_vec_pretty(&grants)?);
         manifest = Some(plugin.manifest);
@@ -148,7 +147,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         let needs = left_to_users(manifest, &grants);
         if !needs.is_empty() {
             let named = Some(&*release.address.name).filter(|name| *name != GENERAL_NAME);
-            let block = printable(&needs.block(manifest, named));
+            let block = printable(&advice::block(&needs, manifest, named));
             output::print(&format!(
                 "\nThe plugin asks for more than the package grants, which they allow with:\n\n{block}"
             ))?;
@@ -166,7 +165,7 @@ fn sorted(mut list: Vec<String>) -> Vec<String> {
 
 fn left_to_users(manifest: &Manifest, grants: &DefaultGrants) -> Needs {
     let origins = Origins::parse(&grants.allow_hosts).unwrap_or_default();
-    let mut needs = Needs::wanted_by(manifest);
+    let mut needs = advice::wanted_by(manifest);
     needs.endpoint.take_if(|url| url.parse().is_ok_and(|url| origins.reach(&url).is_some()));
     needs.allow_hosts.retain(|pattern| !pattern.parse().is_ok_and(|pattern| origins.covers(&pattern)));
     needs.allow_env.retain(|name| !grants.allow_env.iter().any(|glob| wildmatch::WildMatch::new(glob).matches(name)));

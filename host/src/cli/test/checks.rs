@@ -4,12 +4,9 @@ use std::{collections::BTreeSet, fs, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::Value as Json;
-use tfwasm::{
-    catalog::GENERAL_NAME,
-    lifecycle::{Category, Forms, Subject},
-    text::hcl_string,
-};
-use tfwasm_model::{Attribute, Equal, Planner, Step, Type, Undeclared, Value};
+use tfwasm_call::{GENERAL_NAME, text::hcl_string};
+use tfwasm_lifecycle::{Category, Subject};
+use tfwasm_model::{Attribute, Equal, Forms, Planner, Step, Type, Undeclared, Value};
 
 use super::{
     scratch::{Scratch, type_of},
@@ -162,7 +159,7 @@ pub fn gone(scratch: &Scratch, tape: &mut Tape, before: &Json) -> Result<String>
         (refreshed?, tape.collect()?.iter().map(|call| call.call.clone()).collect::<BTreeSet<_>>());
     // An object whose read asks nobody lives in the state alone.
     let (left, state_only): (Vec<_>, Vec<_>) = ours(&after).partition(|(subject, instance)| {
-        subject.plugin.manifest.wants.write_files
+        subject.plugin.manifest().wants.write_files
             || asked_api.contains(&format!("{} read", text(&instance.resource["type"])))
     });
     if !left.is_empty() {

@@ -93,7 +93,7 @@ pub async fn run(args: Args) -> Result<()> {
     variables.extend(args.var.iter().map(|assignment| format!("-var={assignment}")));
 
     let tape = Tape::new(folder.join("recording.json"), args.record, args.live)?;
-    let scratch = Scratch::new(&folder, args.terraform.as_deref(), variables, tape.environment()).await?;
+    let scratch = Scratch::new(&folder, args.terraform.as_deref(), variables, &tape).await?;
     // Terraform hears Ctrl-C too, and stops. This process stays, to clean up.
     let interrupted = Arc::new(AtomicBool::new(false));
     let flag = interrupted.clone();

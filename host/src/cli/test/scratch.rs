@@ -11,10 +11,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 use tfwasm::{
-    catalog::{Catalog, GENERAL_NAME, Origin},
-    lifecycle::Provider,
-    text::hcl_string,
+    Provider,
+    catalog::{Catalog, Origin},
 };
+use tfwasm_call::{GENERAL_NAME, Log, Secrets, text::hcl_string};
+use tfwasm_runtime::Runtime;
+
+use super::tape::{Tape, conceal_variables};
 
 const STATE: &str = "terraform.tfstate";
 const LOCK: &str = ".terraform.lock.hcl";
@@ -32,6 +35,7 @@ pub struct Scratch {
     folder: TempDir,
     program: PathBuf,
     environment: Vec<(String, OsString)>,
+    secrets: Secrets,
     /// Arguments that set variables.
     pub variables: Vec<String>,
     /// The configuration's plugins, under their `wasm_` names.
@@ -57,12 +61,7 @@ pub fn private_folder(parent: &Path) -> io::Result<TempDir> {
 }
 
 impl Scratch {
-    pub async fn new(
-        source: &Path,
-        program: Option<&Path>,
-        variables: Vec<String>,
-        environment: Vec<(String, OsString)>,
-    ) -> Result<Scratch> {
+    pub async fn new(source: &Path, program: Option<&Path>, variables: Vec<String>, tape: &Tape) -> Result<Scratch> {
         let is_config =
             |name: &str| [".tf", ".tofu"].iter().any(|ending| name.trim_end_matches(".json").ends_with(ending));
         ensure!(
@@ -78,8 +77,9 @@ impl Scratch {
         fs::write(folder.path().join("zz_tfwasm_override.tf"), OVERRIDE)?;
         // Plugins are found from the root module. Those in the original are named in errors.
         std::env::set_current_dir(source)?;
-        let plugins = Provider::new(Catalog::load(Origin::Folders, None).await?);
-        let mut scratch = Scratch { folder, program, environment, variables, plugins, addresses: Vec::new() };
+        let plugins = Provider::new(Catalog::load(&Runtime::quiet(), Origin::Folders, None).await?, &Log::default());
+        let (environment, secrets) = (tape.environment(), tape.secrets.clone());
+        let mut scratch = Scratch { folder, program, environment, secrets, variables, plugins, addresses: Vec::new() };
         scratch.init(source)?;
         Ok(scratch)
     }
@@ -186,7 +186,7 @@ impl Scratch {
     pub fn plan(&self, options: &[&str]) -> Result<Json> {
         self.run_with_variables(&[&["plan", "-input=false", "-out=.terraform/plan"], options].concat())?;
         let plan: Json = parse(self.run(&["show", "-json", ".terraform/plan"])?.as_bytes())?;
-        super::tape::conceal_variables(&plan);
+        conceal_variables(&plan, &self.secrets);
         Ok(plan)
     }
 

@@ -5,10 +5,8 @@ use std::{ffi::OsString, fs, path::PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value as Json;
 use tempfile::TempDir;
-use tfwasm::{
-    recording::{self, Call, Entry, Recording, Step},
-    secrets,
-};
+use tfwasm_call::Secrets;
+use tfwasm_gateway::recording::{self, Call, Entry, Recording, Step};
 use tfwasm_model::{Type, Undeclared, Value};
 
 pub struct Tape {
@@ -19,6 +17,7 @@ pub struct Tape {
     /// The steps so far.
     heard: Recording,
     saves: bool,
+    pub secrets: Secrets,
 }
 
 impl Tape {
@@ -31,6 +30,7 @@ impl Tape {
             script,
             heard: Recording::default(),
             saves: record,
+            secrets: Secrets::default(),
         })
     }
 
@@ -69,7 +69,7 @@ impl Tape {
             step.calls.clear();
             for line in journal.lines() {
                 let entry: Entry = tfwasm_model::parse_json(line.as_bytes()).map_err(anyhow::Error::msg)?;
-                entry.secrets.iter().for_each(|secret| secrets::conceal(secret));
+                entry.secrets.iter().for_each(|secret| self.secrets.conceal(secret));
                 self.heard.endpoints.extend(entry.endpoint);
                 step.calls.extend(Some(entry.call).filter(|call| !call.exchanges.is_empty()));
             }
@@ -82,18 +82,17 @@ impl Tape {
         if !self.saves {
             return Ok(None);
         }
-        recording::mask(&mut self.heard);
+        recording::mask(&mut self.heard, &self.secrets);
         crate::stamp::write_atomically(&self.path, self.heard.to_json().as_bytes())?;
         Ok(Some(self.path))
     }
 }
 
 /// Providers are not told which variables are sensitive, but a plan says.
-pub fn conceal_variables(plan: &Json) {
+pub fn conceal_variables(plan: &Json, secrets: &Secrets) {
     let declared = plan["configuration"]["root_module"]["variables"].as_object().into_iter().flatten();
     for (name, _) in declared.filter(|(_, declaration)| declaration["sensitive"] == true) {
-        secrets::conceal_all(
-            &Value::salvage_json(&plan["variables"][name]["value"], &Type::Dynamic, Undeclared::Drop).0,
-        );
+        secrets
+            .conceal_all(&Value::salvage_json(&plan["variables"][name]["value"], &Type::Dynamic, Undeclared::Drop).0);
     }
 }

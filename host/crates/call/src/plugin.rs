@@ -1,0 +1,58 @@
+//! A plugin with its user's settings, which makes a guest for each call.
+
+use std::{path::Path, time::Duration};
+
+use tfwasm_model::{Manifest, Type, Value};
+
+use crate::{Diagnostic, Guest, Secrets};
+
+/// The provider's name when it serves every plugin.
+pub const GENERAL_NAME: &str = "wasm";
+
+/// What a call is for, which decides what it may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A function or hook that needs nothing but its arguments.
+    Pure,
+    /// A hook that can do without settings that are not known yet.
+    Planning,
+    Reading,
+    /// Changes something at the API, but no file.
+    Leasing,
+    /// As `Leasing`, and goes on after Ctrl-C.
+    Releasing,
+    Changing,
+}
+
+impl Purpose {
+    pub fn is_mutating(self) -> bool {
+        matches!(self, Purpose::Leasing | Purpose::Releasing | Purpose::Changing)
+    }
+}
+
+pub struct Brief<'a> {
+    /// Names the call in the log and in a recording, such as `wasm_hello_greeting create`.
+    pub label: String,
+    pub purpose: Purpose,
+    pub timeout: Duration,
+    /// The values that the guest will see, and their type.
+    pub inputs: Option<(&'a [&'a Value], &'a Type)>,
+    /// Until such a result is in, a secret that the API made up cannot be recognised.
+    pub may_return_secrets: bool,
+}
+
+pub trait Plugin: Send + Sync {
+    fn manifest(&self) -> &Manifest;
+
+    fn file(&self) -> &Path;
+
+    fn digest(&self) -> Result<&str, Diagnostic>;
+
+    fn secrets(&self) -> &Secrets;
+
+    /// Whether it has settings that are not known until apply.
+    fn awaits_settings(&self) -> bool;
+
+    /// Fails if the settings are invalid.
+    fn guest(&self, brief: Brief<'_>) -> Result<Box<dyn Guest>, Diagnostic>;
+}

@@ -1,0 +1,26 @@
+//! What the gateway knows of one call, and remembers between its requests.
+
+use std::sync::Arc;
+
+use tfwasm_call::{Call, Findings};
+
+use crate::{Login, credentials::Presented, pages::Paging, recording::Take};
+
+pub struct Conversation {
+    pub call: Arc<Call>,
+    pub findings: Findings,
+    pub(crate) take: Option<Take>,
+    /// How to get a session. None for a plugin without a login step, and during that step.
+    pub(crate) login: Option<Arc<dyn Login>>,
+    pub(crate) presented: Presented,
+    pub(crate) resent_busy: u32,
+    pub(crate) resent_logged_out: bool,
+    pub(crate) paging: Paging,
+}
+
+impl Conversation {
+    pub fn new(call: Arc<Call>, take: Option<Take>, login: Option<Arc<dyn Login>>) -> Self {
+        let (findings, presented, resent_busy, resent_logged_out, paging) = Default::default();
+        Conversation { call, findings, take, login, presented, resent_busy, resent_logged_out, paging }
+    }
+}

@@ -1,0 +1,154 @@
+//! Recording a test's HTTP exchanges, and replaying them with no server.
+//!
+//! `tfwasm test` names a private folder in [`VARIABLE`]. The provider processes of each step write
+//! their calls there, or take their answers from there. Exchanges are kept by call, so that neither
+//! parallel calls nor polling depend on the order in which things happen.
+
+mod format;
+mod mask;
+mod replay;
+
+use std::{
+    collections::HashSet,
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+
+use format::{Body, Exchange};
+pub use format::{Call, Recording, Step};
+pub use mask::mask;
+use replay::Player;
+use serde::{Deserialize, Serialize};
+use tfwasm_call::{Level, Log, http::Response, locked};
+use tfwasm_model::{Type, Value};
+use url::Url;
+
+pub const VARIABLE: &str = "TFWASM_TEST_FOLDER";
+
+/// In that folder: what providers write, one [`Entry`] to a line.
+pub const JOURNAL: &str = "journal";
+
+/// In that folder: a [`Recording`] of just the current step. Its presence means replay.
+pub const SCRIPT: &str = "script";
+
+/// In that folder: how the names begin of the files that mark recorded calls as replayed.
+pub const TAKEN: &str = "taken-";
+
+/// One finished call, with its secrets still in it.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub call: Call,
+    /// The plugin's name and its endpoint.
+    pub endpoint: Option<(String, String)>,
+    /// Those that the process has learnt since its last entry.
+    pub secrets: Vec<String>,
+}
+
+enum Mode {
+    Record { journal: PathBuf, told: Mutex<HashSet<String>> },
+    Replay(Result<Player, String>),
+}
+
+/// A provider process's side of a test.
+pub struct Tape {
+    mode: Mode,
+    log: Log,
+}
+
+impl Tape {
+    /// The one that [`VARIABLE`] names, if any.
+    pub fn from_environment(log: &Log) -> Option<Arc<Tape>> {
+        let folder = PathBuf::from(std::env::var_os(VARIABLE)?);
+        let mode = match folder.join(SCRIPT).exists() {
+            true => Mode::Replay(Player::new(folder, log.secrets.clone())),
+            false => Mode::Record { journal: folder.join(JOURNAL), told: Mutex::default() },
+        };
+        Some(Arc::new(Tape { mode, log: log.clone() }))
+    }
+
+    pub fn is_replay(&self) -> bool {
+        matches!(self.mode, Mode::Replay(_))
+    }
+
+    /// Begins a call's part. Its `inputs` tell it from others that begin with the same request, by a tag
+    /// that is too short to give a value away.
+    pub fn take(self: &Arc<Self>, label: &str, inputs: Option<(&[&Value], &Type)>) -> Take {
+        let tag = inputs.map(|(inputs, ty)| {
+            let public: String = inputs.iter().map(|input| without_secrets(input, ty).to_json(ty)).collect();
+            format!("{:04x}", crc32fast::hash(public.as_bytes()) as u16)
+        });
+        let call = Call { call: label.to_owned(), tag: tag.unwrap_or_default(), exchanges: Vec::new() };
+        Take { tape: self.clone(), call, endpoint: None, following: None }
+    }
+}
+
+/// A request as the plugin made it, before any credential is added.
+pub struct Asked<'a> {
+    pub plugin: &'a str,
+    pub endpoint: Option<&'a Url>,
+    pub method: &'a str,
+    pub url: &'a Url,
+    pub body: &'a [u8],
+}
+
+impl Asked<'_> {
+    /// The endpoint's origin is left out: a test server may have another port each time.
+    fn exchange(&self) -> Exchange {
+        let at_endpoint = self.endpoint.is_some_and(|endpoint| endpoint.origin() == self.url.origin());
+        let url = if at_endpoint { &self.url[url::Position::BeforePath..] } else { self.url.as_str() };
+        Exchange { request: format!("{} {url}", self.method), sent: Body::of(self.body), ..Exchange::default() }
+    }
+}
+
+/// One call's part in a recording.
+pub struct Take {
+    tape: Arc<Tape>,
+    call: Call,
+    endpoint: Option<(String, String)>,
+    /// In a replay, the recorded call that this one follows.
+    following: Option<usize>,
+}
+
+impl Take {
+    /// The recorded outcome of a request, if this is a replay.
+    pub(crate) fn replay(&mut self, asked: &Asked<'_>) -> Option<Result<Response, String>> {
+        let Mode::Replay(player) = &self.tape.mode else { return None };
+        self.call.exchanges.push(asked.exchange());
+        let player = player.as_ref().map_err(String::clone);
+        Some(player.and_then(|player| player.answer(&self.call, &mut self.following, asked)))
+    }
+
+    pub(crate) fn record(&mut self, asked: &Asked<'_>, outcome: &Result<Response, String>) {
+        self.endpoint = asked.endpoint.map(|url| (asked.plugin.to_owned(), url.to_string()));
+        self.call.exchanges.push(asked.exchange().answered(asked.url, outcome));
+    }
+}
+
+impl Drop for Take {
+    fn drop(&mut self) {
+        let Tape { mode: Mode::Record { journal, told }, log } = &*self.tape else { return };
+        let mut secrets = log.secrets.known();
+        secrets.retain(|secret| locked(told).insert(secret.clone()));
+        let entry = Entry { call: std::mem::take(&mut self.call), endpoint: self.endpoint.take(), secrets };
+        if let Err(cause) = append(journal, &entry) {
+            // A recording with a hole in it would mislead, and could miss a secret.
+            log.host(Level::Error, format_args!("cannot write {}: {cause}", journal.display()));
+            let _ = std::fs::remove_file(journal);
+        }
+    }
+}
+
+fn append(journal: &Path, entry: &Entry) -> std::io::Result<()> {
+    let mut file = File::options().append(true).open(journal)?;
+    file.lock()?;
+    file.write_all(format!("{}\n", serde_json::to_string(entry)?).as_bytes())
+}
+
+fn without_secrets(value: &Value, ty: &Type) -> Value {
+    value.map_fields(ty, &mut |attribute, field| match attribute.sensitive || attribute.write_only {
+        true => Value::Null,
+        false => without_secrets(field, &attribute.ty),
+    })
+}

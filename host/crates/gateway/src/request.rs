@@ -1,0 +1,166 @@
+//! A guest's request, checked, and what its outcome means.
+
+use std::fmt;
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use tfwasm_call::{
+    Call, Secrets,
+    http::{Request, Response, Retry, web_url},
+};
+use url::Url;
+
+use crate::{
+    retry::Retries,
+    transport::{Fault, Reply},
+};
+
+/// Headers that pick the server or frame the message.
+const HOST_HEADERS: &[&str] = &[
+    "host",
+    "connection",
+    "content-length",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+const MAX_URL_BYTES: usize = 60 << 10;
+const MAX_HEADER_BYTES: usize = 256 << 10;
+
+/// How much of a failing response is searched for the server's message.
+const MAX_EXPLAINED_BYTES: usize = 1 << 20;
+
+const UNCERTAIN: &str = "The server may have carried out this request, so the object may exist or have changed.";
+
+pub struct Outgoing {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    pub retry: Retry,
+    pub retry_statuses: Vec<u16>,
+    pub follow_redirects: bool,
+    pub anonymous: bool,
+}
+
+/// Checks a header. No error quotes the value, which may be a secret.
+pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let parsed = HeaderName::try_from(name).map_err(|_| format!("{name:?} is not a valid header name"))?;
+    if HOST_HEADERS.contains(&parsed.as_str()) {
+        return Err(format!("the {name} header cannot be set: the host manages it"));
+    }
+    let value = HeaderValue::try_from(value)
+        .map_err(|_| format!("the {name} header holds a line break or a control character"))?;
+    Ok((parsed, value))
+}
+
+pub fn check_size(headers: &[(String, String)]) -> Result<(), String> {
+    let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len() + 32).sum();
+    if bytes > MAX_HEADER_BYTES { Err("the headers pass the limit of 256 KiB".into()) } else { Ok(()) }
+}
+
+impl Outgoing {
+    pub fn new(mut url: Url, request: Request) -> Result<Self, String> {
+        let method = Method::try_from(&*request.method.to_uppercase()).ok();
+        // The first two would echo credentials to the guest, and the last would open a tunnel.
+        let method = method.filter(|method| !["TRACE", "TRACK", "CONNECT"].contains(&method.as_str()));
+        let method = method.ok_or_else(|| format!("the method {:?} is not allowed", request.method))?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err("a URL cannot hold a user name or password; send a header".into());
+        }
+        url.set_fragment(None);
+        if url.as_str().len() > MAX_URL_BYTES {
+            return Err("the request's URL passes the limit of 60 KiB".into());
+        }
+        check_size(&request.headers)?;
+        Ok(Outgoing {
+            method,
+            url,
+            headers: request.headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?,
+            body: request.body.into(),
+            retry: request.retry,
+            retry_statuses: request.retry_statuses,
+            follow_redirects: request.follow_redirects,
+            anonymous: request.anonymous,
+        })
+    }
+
+    pub fn is_write(&self) -> bool {
+        !self.method.is_safe()
+    }
+
+    pub fn may_repeat(&self) -> bool {
+        self.retry != Retry::Never
+    }
+
+    /// Whether carrying it out twice is the same as once.
+    pub fn is_idempotent(&self) -> bool {
+        let keyed = ["idempotency-key", "x-idempotency-key"].iter().any(|name| self.headers.contains_key(*name));
+        self.method.is_idempotent() || self.retry == Retry::Idempotent || keyed
+    }
+
+    /// Where to send the same request next. After 302 or 303 a write may be done already, and the
+    /// target is a page to look at, so neither a GET nor the write belongs there.
+    pub fn redirect(&self, reply: &Reply) -> Option<Url> {
+        let follows =
+            matches!(reply.status, 301 | 307 | 308) || (matches!(reply.status, 302 | 303) && !self.is_write());
+        let mut target = web_url(reply.url.join(reply.header("location")?).ok()?.as_str())?;
+        target.set_username("").and_then(|()| target.set_password(None)).ok()?;
+        (follows && self.follow_redirects).then_some(target)
+    }
+
+    /// Whether a write may have been carried out without the reply saying so.
+    pub fn is_in_doubt(&self, outcome: &Result<Reply, Fault>) -> bool {
+        self.is_write()
+            && match outcome {
+                Ok(reply) => reply.status >= 500 || matches!(reply.status, 302 | 303),
+                Err(fault) => fault.may_have_landed(),
+            }
+    }
+
+    /// Turns the last attempt into what the guest gets.
+    pub fn conclude(
+        &self,
+        call: &Call,
+        outcome: Result<Reply, Fault>,
+        retries: &Retries<'_>,
+        secrets: &Secrets,
+    ) -> Result<Response, String> {
+        let explained = |mut message: String| {
+            match retries.made() {
+                0 => {}
+                1 => message += " (after 1 retry)",
+                made => message += &format!(" (after {made} retries)"),
+            }
+            let warns = retries.left_doubt() && call.mutating && self.retry != Retry::Idempotent;
+            if warns { format!("{message}\n{UNCERTAIN}") } else { message }
+        };
+        let reply = outcome.map_err(|fault| match fault {
+            Fault::Refused(refusal) => explained(refusal),
+            other => explained(format!("{self} failed: {other}")),
+        })?;
+        let (url, words) = (reply.url.as_str(), &reply.body[..reply.body.len().min(MAX_EXPLAINED_BYTES)]);
+        let said = tfwasm_model::http::failure(self.method.as_str(), url, reply.status, words, |words| {
+            secrets.redact_for_guest(words)
+        });
+        let failure = said.map(|said| match reply.header("location").filter(|_| reply.status < 400) {
+            Some(target) => explained(format!("{said} (the redirect to {target} was not followed)")),
+            None => explained(said),
+        });
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        let headers = reply.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+        Ok(Response { status: reply.status, url: reply.url.into(), headers, body: reply.body, failure })
+    }
+}
+
+impl fmt::Display for Outgoing {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", self.method, self.url)
+    }
+}

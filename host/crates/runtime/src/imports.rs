@@ -1,0 +1,188 @@
+//! What the host offers plugins, besides WASI.
+
+use std::{sync::Arc, time::Duration};
+
+use tfwasm_call::{Level, Needs, guest};
+use tfwasm_gateway::{Conversation, Gateway};
+use wasmtime::{
+    Result,
+    component::{HasSelf, Linker},
+    ensure,
+};
+
+use crate::{
+    Access, Scope,
+    guest::State,
+    wit::{call, http, log, types, types::Error, wait},
+};
+
+const MAX_PRIVATE_BYTES: usize = 1 << 20;
+const MAX_CONCEALED_BYTES: usize = 1 << 20;
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_PATH_BYTES: usize = 4 << 10;
+const MAX_WARNINGS: usize = 50;
+const MAX_LOCKS: usize = 100;
+
+pub fn link(linker: &mut Linker<State>) -> Result<()> {
+    super::bindings::Plugin::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+}
+
+impl State {
+    fn access(&mut self) -> Result<Arc<Access>, String> {
+        match &self.scope {
+            Scope::Granted { access, .. } => Ok(access.clone()),
+            Scope::Pure => Err("this call must be pure, so it has no settings, network or files".into()),
+            Scope::Unknown => {
+                self.conversation.findings.needed_unknown_settings = true;
+                Err("the plugin's settings are not known until apply".into())
+            }
+        }
+    }
+
+    /// Lends the gateway to `work`.
+    async fn online<T, U: From<T>>(
+        &mut self,
+        work: impl AsyncFnOnce(&Gateway, &mut Conversation) -> Result<T, String>,
+    ) -> Result<U, Error> {
+        let access = self.access()?;
+        Ok(work(&access.gateway, &mut self.conversation).await?.into())
+    }
+}
+
+impl types::Host for State {}
+
+impl call::Host for State {
+    async fn settings(&mut self) -> Result<Result<String, Error>> {
+        let settings = self.access().and_then(|access| {
+            access.grants.settings.clone().map_err(|(problem, needs)| {
+                self.conversation.findings.refused.add(&needs);
+                problem
+            })
+        });
+        Ok(settings.map_err(Error::from))
+    }
+
+    async fn endpoint(&mut self) -> Result<Option<String>> {
+        let endpoint = self.access().ok().and_then(|access| access.grants.network.endpoint.clone());
+        Ok(endpoint.map(|url| url.as_str().trim_end_matches('/').to_owned()))
+    }
+
+    async fn session(&mut self) -> Result<Result<String, Error>> {
+        Ok(self.online(async |gateway, talk| gateway.session(talk).await).await)
+    }
+
+    async fn get_private(&mut self) -> Result<Vec<u8>> {
+        Ok(self.effects.private.clone())
+    }
+
+    async fn set_private(&mut self, bytes: Vec<u8>) -> Result<()> {
+        ensure!(bytes.len() <= MAX_PRIVATE_BYTES, "its private data passes the limit of 1 MiB");
+        self.effects.private = bytes;
+        Ok(())
+    }
+
+    async fn checkpoint(&mut self, state: String) -> Result<()> {
+        self.effects.checkpoint = Some(state);
+        Ok(())
+    }
+
+    async fn lock(&mut self, name: String) -> Result<Result<(), Error>> {
+        ensure!(
+            self.locks.len() < MAX_LOCKS && name.len() < MAX_MESSAGE_BYTES,
+            "it took more than {MAX_LOCKS} locks, or named one at great length"
+        );
+        let take = async {
+            if !self.locks.contains_key(&name) {
+                let lock = self.access()?.locks.named(&name);
+                let guard = self.conversation.call.deadline.interruptible(lock.lock_owned()).await?;
+                self.locks.insert(name, guard);
+            }
+            Ok(())
+        };
+        Ok(take.await)
+    }
+
+    async fn warn(&mut self, message: String, path: Option<String>) -> Result<()> {
+        ensure!(
+            message.len() + path.as_ref().map_or(0, String::len) <= MAX_MESSAGE_BYTES,
+            "a warning passes the limit of 64 KiB"
+        );
+        if self.effects.warnings.len() < MAX_WARNINGS {
+            self.effects.warnings.push(guest::Error { message, path });
+        }
+        Ok(())
+    }
+
+    async fn progress(&mut self, message: String) -> Result<()> {
+        ensure!(message.len() <= MAX_MESSAGE_BYTES, "a progress message passes the limit of 64 KiB");
+        match &self.effects.progress {
+            // If Terraform stopped listening, the action still runs to its end.
+            Some(listener) => drop(listener.send(message).await),
+            None => self.conversation.call.journal.log(Level::Info, || message),
+        }
+        Ok(())
+    }
+
+    async fn conceal(&mut self, secret: String) -> Result<()> {
+        self.concealed_bytes += secret.len() + 100;
+        ensure!(self.concealed_bytes <= MAX_CONCEALED_BYTES, "it concealed more than the limit of 1 MiB");
+        self.secrets.conceal(&secret);
+        Ok(())
+    }
+
+    async fn resolve_file(&mut self, file: String, write: bool) -> Result<Result<String, Error>> {
+        ensure!(file.len() <= MAX_PATH_BYTES, "a file's path passes the limit of 4 KiB");
+        let resolved = self.access().and_then(|access| {
+            access.grants.folders.resolve(&file, write).map_err(|folder| {
+                let refused = &mut self.conversation.findings.refused;
+                Needs::note(if write { &mut refused.write_dirs } else { &mut refused.read_dirs }, folder);
+                let verb = if write { "write" } else { "read" };
+                format!("{file} is not in a folder that the plugin may {verb}. It needs a granted folder other than the root module's own")
+            })
+        });
+        Ok(resolved.map_err(Error::from))
+    }
+}
+
+impl log::Host for State {
+    async fn log(&mut self, level: log::Level, message: String) -> Result<()> {
+        self.conversation.call.journal.log(level.into(), || message);
+        Ok(())
+    }
+}
+
+impl wait::Host for State {
+    async fn backoff(&mut self, attempt: u32) -> Result<Result<(), Error>> {
+        // Slow growth keeps the time lost after the object is ready to a fifth of the wait.
+        let pause = (100.0 * 1.2f64.powi(attempt.min(100) as i32)).min(10_000.0);
+        self.sleep(pause as u64).await
+    }
+
+    async fn sleep(&mut self, milliseconds: u64) -> Result<Result<(), Error>> {
+        Ok(self.conversation.call.deadline.sleep(Duration::from_millis(milliseconds)).await.map_err(Error::from))
+    }
+}
+
+impl http::Host for State {
+    async fn send(&mut self, request: http::Request) -> Result<Result<http::Response, Error>> {
+        Ok(self.online(async |gateway, talk| gateway.send(talk, request.into()).await).await)
+    }
+
+    async fn resend(
+        &mut self,
+        request: http::Request,
+        setback: http::Setback,
+    ) -> Result<Result<http::Response, Error>> {
+        Ok(self.online(async |gateway, talk| gateway.resend(talk, request.into(), setback.into()).await).await)
+    }
+
+    async fn fetch_page(
+        &mut self,
+        request: http::Request,
+        items: String,
+        next: http::NextPage,
+    ) -> Result<Result<http::Page, Error>> {
+        let next = next.into();
+        Ok(self.online(async |gateway, talk| gateway.fetch_page(talk, request.into(), &items, &next).await).await)
+    }
+}

@@ -1,0 +1,86 @@
+//! Joins a plugin's code to its block: its grants, its gateway and its limits.
+
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use tfwasm_call::{Brief, Call, Deadline, Diagnostic, Guest, Journal, Plugin, Purpose, Secrets, text};
+use tfwasm_gateway::{Commons, Gateway};
+use tfwasm_grants::{Grants, Policy, Surroundings};
+use tfwasm_model::{Manifest, Value};
+use tfwasm_runtime::{Access, Scope, WasmGuest};
+use tokio_util::sync::CancellationToken;
+
+use crate::catalog;
+
+pub struct Configured {
+    pub loaded: Arc<catalog::Plugin>,
+    pub around: Arc<Surroundings>,
+    pub commons: Arc<Commons>,
+    pub stop: CancellationToken,
+    pub block: Value,
+    /// Worked out when first needed.
+    pub access: OnceLock<Result<Arc<Access>, String>>,
+}
+
+impl Configured {
+    /// What the plugin may use, or none while its block has unknown values.
+    pub fn access(&self) -> Result<Option<Arc<Access>>, Diagnostic> {
+        if self.awaits_settings() {
+            return Ok(None);
+        }
+        let (manifest, around) = (&self.loaded.manifest, &self.around);
+        let access = self.access.get_or_init(|| {
+            let grants = Grants::new(manifest, &self.block, around, self.secrets())?;
+            let gateway = Gateway::new(manifest, &grants.network, &self.commons)?;
+            let (manifest, around) = (manifest.clone(), around.clone());
+            Ok(Arc::new(Access { manifest, around, grants, gateway, locks: Default::default() }))
+        });
+        let summary = || format!("Invalid settings for the plugin {}", manifest.name);
+        access.clone().map(Some).map_err(|cause| Diagnostic::error(summary(), text::sentence(cause)))
+    }
+}
+
+impl Plugin for Configured {
+    fn manifest(&self) -> &Manifest {
+        &self.loaded.manifest
+    }
+
+    fn file(&self) -> &Path {
+        &self.loaded.code.path
+    }
+
+    fn digest(&self) -> Result<&str, Diagnostic> {
+        self.loaded.digest()
+    }
+
+    fn secrets(&self) -> &Secrets {
+        &self.commons.log.secrets
+    }
+
+    fn awaits_settings(&self) -> bool {
+        self.access.get().is_none() && !self.block.is_known()
+    }
+
+    fn guest(&self, brief: Brief<'_>) -> Result<Box<dyn Guest>, Diagnostic> {
+        let Brief { label, purpose, timeout, inputs, may_return_secrets } = brief;
+        let access = if purpose == Purpose::Pure { None } else { self.access()? };
+        let limits = access.as_ref().map_or_else(|| self.around.default_limits(), |access| access.grants.limits);
+        let scope = match access {
+            Some(access) => Scope::Granted { access, writes_files: purpose == Purpose::Changing },
+            None if purpose == Purpose::Pure => Scope::Pure,
+            None => Scope::Unknown,
+        };
+        let stop = if purpose == Purpose::Releasing { CancellationToken::new() } else { self.stop.clone() };
+        let ceiling = self.around.policy.as_ref().map_or(Duration::MAX, Policy::max_timeout);
+        let take = self.commons.tape.as_ref().map(|tape| tape.take(&label, inputs));
+        let call = Call {
+            deadline: Deadline::new(stop, timeout.min(ceiling)).skipping_sleep(self.commons.is_replaying()),
+            journal: Journal::new(&self.commons.log, label, may_return_secrets),
+            mutating: purpose.is_mutating(),
+        };
+        Ok(Box::new(WasmGuest::new(self.loaded.code.clone(), call, take, scope, limits)))
+    }
+}
