@@ -119,8 +119,7 @@ fn inspect_shows_what_a_plugin_offers_and_runs_none_that_breaks_its_lock() {
     shown.says(r#"allow_env = ["DESK_*"] allow_hosts = ["*.desk.example"]"#).says("desk_sum(first integer");
     ws.config(described[0]["grant"].as_str().unwrap()).run(&["validate"]).succeeds();
 
-    let lock =
-        format!("format = 1\n[plugins.desk]\nversion = \"0.1.0\"\nsource = \"desk.wasm\"\ndigest = \"{digest}\"\n");
+    let lock = include_str!("../fixtures/plugins-1.lock").replace(&"0".repeat(64), &sum[..64]);
     ws.write("plugins/plugins.lock", lock).tfwasm(&["inspect", "plugins/desk.wasm"]).succeeds();
     // An empty custom section changes the digest, and nothing else.
     let changed = [fs::read(ws.path("plugins/desk.wasm")).unwrap(), vec![0, 1, 0]].concat();

@@ -1,7 +1,6 @@
 //! The configurations in `examples/`. Those that need a real server run beside their plugin's tests.
 
-use std::fs;
-use tfwasm_tests::{Api, Core, Reply, Value, Workspace, files_under, json, root, under_both};
+use tfwasm_tests::{Api, Core, Reply, Value, Workspace, json, root, under_both};
 
 under_both!(hello, example, url, file, inventory);
 
@@ -43,15 +42,13 @@ fn inventory(core: Core) {
     assert!(shelves.all().is_empty());
 }
 
+/// Those that need a server are applied beside their plugin's tests. One that no test names must still be valid.
 #[test]
-fn every_example_is_run_by_some_test() {
-    let tests =
-        files_under(&root().join("tests/tests")).into_iter().filter(|file| file.extension() == Some("rs".as_ref()));
-    let source: String = tests.map(|file| fs::read_to_string(file).unwrap()).collect();
+fn every_example_is_valid_for_its_plugin() {
     for example in xtask::shell::entries(&root().join("examples")).iter().filter(|path| path.is_dir()) {
-        let name = example.file_name().unwrap();
-        // The second is how the OpenStack tests take an example.
-        let calls = [format!(".example({name:?})"), format!(".workspace(core, {name:?})")];
-        assert!(calls.iter().any(|call| source.contains(call)), "no test calls Workspace{}", calls[0]);
+        let (name, ws) = (example.file_name().unwrap().to_str().unwrap(), Workspace::new(Core::Terraform));
+        ws.example(name).plugin(name).provider("terraform-example.com/exampleprovider/example", "1.0.0");
+        ws.provider(&format!("tfwasm.local/tfwasm/{name}"), env!("CARGO_PKG_VERSION"));
+        ws.run(&["validate"]).succeeds().says("The configuration is valid");
     }
 }

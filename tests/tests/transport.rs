@@ -98,7 +98,7 @@ fn only_what_is_safe_to_repeat_is_retried() {
         let case = format!("c{index}");
         assert_eq!(to(&api, &case).len(), attempts, "{method} {script}");
         if phrases.is_empty() {
-            assert!(cases.result(&case)["status"].as_u64() < Some(300));
+            assert!(matches!(cases.result(&case)["status"].as_u64(), Some(200..300)), "{method} {script}");
         } else {
             let error = cases.failed(&case, phrases);
             assert_eq!(error.contains(MAY_EXIST), phrases.contains(&MAY_EXIST), "{error}");

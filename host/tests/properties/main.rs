@@ -1,8 +1,9 @@
-//! The pure parts of the provider contract, on generated schemas and values. The end-to-end tests run
+//! The lifecycle with no WebAssembly, on generated schemas and values. The end-to-end tests run
 //! the first of the same cases through real Terraform.
 
 #[path = "../../../tests/tests/contract/generated/cases.rs"]
 mod cases;
+mod double;
 mod planner;
 mod rules;
 #[path = "../../../tests/tests/contract/generated/service.rs"]

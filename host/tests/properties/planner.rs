@@ -1,134 +1,147 @@
 //! Plans, applies and reads as Terraform would drive them.
 
-use fastrand::Rng;
+use std::sync::Arc;
+
 use serde_json::json;
-use tfwasm::{
-    lifecycle::{
-        Forms, generated_config,
-        reconcile::{after_apply, after_read, storable, with_write_only},
-        with_defaults,
-    },
-    protocol::wire,
-};
-use tfwasm_model::{Attribute, Manifest, Planner, Resource, Type, Undeclared, Value, root, validate};
+use tfwasm::protocol::wire;
+use tfwasm_call::Report;
+use tfwasm_lifecycle::{Category, ImportBy, Object, PlanRequest, Planned, Subject};
+use tfwasm_model::{Attribute, Forms, Manifest, Planner, Type, Undeclared, Value, generated_config, root, validate};
 
 use crate::{
     cases::{Step, case},
+    double::Double,
     rules::{is_compatible, is_valid_plan},
-    service::{completed, satisfies, shown},
+    service::satisfies,
 };
 
 const CASES: u64 = 1500;
 
-struct Plan {
-    state: Value,
-    calls: bool,
-    replaces: bool,
-}
-
 struct Run {
     seed: u64,
-    root: Attribute,
-    rng: Rng,
-    state: Value,
-    /// The object as the API has it.
-    held: Value,
+    plugin: Double,
+    subject: Subject,
+    object: Object,
+}
+
+/// As Terraform sends it, with no `timeouts`.
+fn outer(config: &Value) -> Value {
+    Value::Object([config.items(), &[Value::Null]].concat())
 }
 
 impl Run {
-    fn attributes(&self) -> &[Attribute] {
-        self.root.ty.nested().unwrap()
-    }
-
     #[track_caller]
     fn ensure(&self, holds: bool, rule: &str, values: &[&Value]) {
         if !holds {
-            let ty = &self.root.ty;
+            let ty = &self.subject.root.ty;
             let show = |value: &&Value| {
-                format!(
-                    "{} unknown: {:?}\n",
-                    value.to_json(ty),
-                    value.unknown_paths(ty).iter().map(ToString::to_string).collect::<Vec<_>>()
-                )
+                let unknown: Vec<_> = value.unknown_paths(ty).iter().map(ToString::to_string).collect();
+                format!("{} unknown: {unknown:?}\n", value.to_json(ty))
             };
-            let values: String = values.iter().chain([&&self.state]).map(show).collect();
-            panic!("seed {}: expected {rule}\n{}\n{values}", self.seed, json!(self.attributes()));
+            let values: String = values.iter().chain([&&self.object.state]).map(show).collect();
+            panic!("seed {}: expected {rule}\n{}\n{values}", self.seed, json!(self.subject.attributes()));
         }
     }
 
-    #[track_caller]
-    fn plan(&self, written: &Value, prior: &Value, adopted: bool) -> Plan {
-        let (forms, config) = (Forms::default(), with_defaults(written, &self.root.ty));
-        let planner = Planner::new(&self.root, &forms, adopted);
-        let calls = prior.is_null() || !planner.changes(&config, prior).is_empty();
-        let state = planner.planned(&config, prior, calls);
-        self.ensure(is_valid_plan(self.attributes(), prior, written, &state), "a valid plan", &[written, &state]);
-        Plan { state, calls, replaces: !prior.is_null() && !planner.replacements(&config, prior).is_empty() }
+    async fn plan(&self, written: &Value) -> Planned {
+        let request = PlanRequest { prior: self.object.clone(), config: outer(written), saved_private: Vec::new() };
+        let planned = self.subject.plan(request, &mut Report::new()).await.unwrap();
+        let (prior, state) = (&self.object.state, &planned.object.state);
+        self.ensure(is_valid_plan(self.subject.attributes(), prior, written, state), "a valid plan", &[written, state]);
+        planned
     }
 
-    fn read(&mut self, prior: &Value) -> Value {
-        after_read(&self.root, &Forms::default(), prior, &shown(&mut self.rng, &self.held, &self.root.ty, false))
+    async fn refresh(&mut self) {
+        self.object = self.subject.refresh(self.object.clone(), &mut Report::new()).await.unwrap();
     }
 
-    /// Returns whether the plugin was called.
-    fn apply(&mut self, step: &Step, adopted: bool) -> bool {
-        let (ty, config) = (self.root.ty.clone(), &step.config);
+    /// Forgets all but the key.
+    async fn adopt(&mut self) {
+        let (subject, report) = (&self.subject, &mut Report::new());
+        let adopted = match subject.has_key() {
+            true => subject.import(ImportBy::Key(subject.key_of(&self.object.state)), report).await,
+            false => subject.move_in("p_case", 0, b"{}", &[], report).await,
+        };
+        self.object = adopted.unwrap();
+        self.refresh().await;
+    }
+
+    /// Returns whether the API was written to.
+    async fn apply(&mut self, step: &Step) -> bool {
+        let (ty, config) = (self.plugin.ty.clone(), &step.config);
         let hidden = &wire::decode(&wire::encode(&step.hidden, &ty), &ty).unwrap();
-        let mut first = self.plan(hidden, &self.state, adopted);
-        if first.replaces {
-            self.state = Value::Null;
-            first = self.plan(hidden, &self.state, adopted);
+        let mut first = self.plan(hidden).await;
+        if !first.replace.is_empty() {
+            self.object = Object::default();
+            first = self.plan(hidden).await;
         }
-        let second = self.plan(config, &self.state, adopted);
-        let plans = [hidden, config, &first.state, &second.state];
-        self.ensure(!second.replaces && (first.calls || !second.calls), "the action to stay", &plans);
-        self.ensure(is_compatible(&ty, &first.state, &second.state), "a compatible second plan", &plans);
-        let mut result = second.state.clone();
-        if second.calls {
-            self.held = completed(&mut self.rng, &with_write_only(&storable(&second.state, &ty), config, &ty), &ty);
-            let (returned, mismatches) = (shown(&mut self.rng, &self.held, &ty, true), &mut Vec::new());
-            (result, *mismatches) = after_apply(&self.root, &Forms::default(), &second.state, &returned);
-            self.ensure(mismatches.is_empty(), &format!("none of {mismatches:?}"), &[&second.state, &returned]);
-        }
-        let is_complete = result.is_known() && is_compatible(&ty, &second.state, &result);
-        self.ensure(is_complete, "a compatible result", &[&second.state, &result]);
-        self.state = self.read(&result);
-        let next = self.plan(config, &self.state, false);
-        self.ensure(!next.calls && next.state == self.state, "an empty plan", &[config, &result, &next.state]);
-        self.ensure(satisfies(self.attributes(), config, &self.held), "no lost change", &[config, &self.held]);
-        second.calls
+        let second = self.plan(config).await;
+        let (prior, planned) = (self.object.state.clone(), second.object.state.clone());
+        let plans = [hidden, config, &first.object.state, &planned];
+        let stays = second.replace.is_empty() && (first.object.state != prior || planned == prior);
+        self.ensure(stays, "the action to stay", &plans);
+        self.ensure(
+            is_compatible(&self.subject.outer, &first.object.state, &planned),
+            "a compatible second plan",
+            &plans,
+        );
+
+        let (writes, mut report) = (self.plugin.api.lock().unwrap().writes, Report::new());
+        self.object = self.subject.apply(prior, second.object, outer(config), &mut report).await;
+        let result = self.object.state.clone();
+        self.ensure(!report.iter().any(|said| said.is_error), &format!("none of {report:?}"), &[&planned]);
+        let is_complete = result.is_known() && is_compatible(&self.subject.outer, &planned, &result);
+        self.ensure(is_complete, "a compatible result", &[&planned, &result]);
+        self.refresh().await;
+        let next = self.plan(config).await.object.state;
+        self.ensure(next == self.object.state, "an empty plan", &[config, &result, &next]);
+        let api = self.plugin.api.lock().unwrap();
+        self.ensure(satisfies(ty.nested().unwrap(), config, &api.held), "no lost change", &[config, &api.held]);
+        api.writes > writes
     }
 }
 
-#[test]
-fn generated_cases_keep_terraforms_rules() {
-    let (mut calls, mut generated) = (0, 0);
+fn unhidden(config: &Value) -> Step {
+    Step { config: config.clone(), hidden: config.clone(), is_respelling: true }
+}
+
+#[tokio::test]
+async fn generated_cases_keep_terraforms_rules() {
+    let (mut writes, mut generated, mut hook_calls) = (0, 0, 0);
     for seed in 0..CASES {
         let case = case(seed);
-        let resource = Resource { name: "case".into(), attributes: case.attributes.clone(), ..Resource::default() };
-        Manifest { name: "p".into(), version: "1".into(), resources: vec![resource], ..Manifest::default() }
-            .check()
-            .unwrap();
-        let (root, rng) = (root(case.attributes), Rng::with_seed(seed));
-        let mut run = Run { seed, root, rng, state: Value::Null, held: Value::Null };
+        let plugin = Double::new(case.attributes, seed, seed % 2 == 1);
+        let subject = Subject::new(Arc::new(plugin.clone()), Category::Managed, "case", "p_case").unwrap();
+        let mut run = Run { seed, plugin, subject, object: Object::default() };
         for step in &case.steps {
-            let called = run.apply(step, false);
-            run.ensure(!(called && step.is_respelling), "no call for a respelling", &[&step.config]);
-            calls += u64::from(called);
+            let wrote = run.apply(step).await;
+            run.ensure(!(wrote && step.is_respelling), "no write for a respelling", &[&step.config]);
+            writes += u64::from(wrote);
         }
 
-        run.state = run.read(&Value::blank(run.attributes()));
-        let config = generated_config(&run.state, &run.root.ty);
+        run.adopt().await;
+        let config = generated_config(&run.object.state, &run.subject.root.ty);
         // The user has to fill in what the API never returns.
-        if validate(&config, &run.root.ty).is_empty() {
+        if validate(&config, &run.subject.root.ty).is_empty() {
             generated += 1;
-            run.ensure(!run.plan(&config, &run.state, true).calls, "no call for generated configuration", &[&config]);
+            let changes = Planner::new(&run.subject.root, &Forms::default(), true)
+                .changes(&tfwasm_model::with_defaults(&config, &run.subject.root.ty), &run.object.state);
+            run.ensure(
+                changes.is_empty() && run.plan(&config).await.replace.is_empty(),
+                "no change for generated configuration",
+                &[&config],
+            );
         }
         let config = &case.steps.last().unwrap().config;
-        let called = run.apply(&Step { config: config.clone(), hidden: config.clone(), is_respelling: true }, true);
-        run.ensure(!called, "no call after an import", &[config]);
+        let wrote = run.apply(&unhidden(config)).await;
+        run.ensure(!wrote, "no write after an import", &[config]);
+        hook_calls += run.plugin.api.lock().unwrap().hook_calls;
     }
-    assert!(calls > 2 * CASES && generated > CASES / 2, "the cases prove too little: {calls}, {generated}");
+    let counts = [writes, generated, hook_calls];
+    assert!(
+        writes > 2 * CASES && generated > CASES / 2 && hook_calls > CASES / 2,
+        "the cases prove too little: {counts:?}"
+    );
 }
 
 #[test]
@@ -160,5 +173,8 @@ fn the_rules_refuse_what_terraform_does() {
     assert!(accepts("x", "y", "x") && accepts("x", "y", "y"));
     assert!(!accepts("x", "y", "z") && !accepts("x", "", "x") && !accepts("", "y", ""));
     let ty = Type::Object(attributes.to_vec());
+    let sets = [Attribute { optional: true, ..Attribute::new("s", Type::set(ty.clone())) }];
+    let set = |texts: [&str; 2]| Value::Object(vec![Value::List(texts.map(object).to_vec())]);
+    assert!(!is_valid_plan(&sets, &Value::Null, &set(["x", "y"]), &set(["x", "z"])));
     assert!(!is_compatible(&ty, &object("x"), &object("y")) && !is_compatible(&ty, &object(""), &object("y")));
 }

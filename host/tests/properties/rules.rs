@@ -18,7 +18,14 @@ pub fn is_valid_plan(attributes: &[Attribute], prior: &Value, config: &Value, pl
             (None, _) => false,
             (Some(inner), Type::Object(_)) => is_valid_plan(inner, prior, config, planned),
             _ if planned.children().count() != config.children().count() => false,
-            (Some(_), Type::Set(_)) => true,
+            // Terraform itself only counts a set's elements. Each should still be some written one's plan.
+            (Some(inner), Type::Set(_)) => {
+                let fits = |written: &Value, planned| {
+                    written.is_unknown() || is_valid_plan(inner, &Value::Null, written, planned)
+                };
+                config.children().all(|written| planned.children().any(|planned| fits(written, planned)))
+                    && planned.children().all(|planned| config.children().any(|written| fits(written, planned)))
+            }
             (Some(inner), _) => elements(config).all(|(place, written)| {
                 written.is_unknown() || is_valid_plan(inner, place.of(prior), written, place.of(planned))
             }),
