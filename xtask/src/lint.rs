@@ -11,6 +11,7 @@ const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 pub fn all() -> Result<()> {
     cargo().args(["fmt", "--all", "--check"]).run()?;
     guest_cargo()?.args(["fmt", "--all", "--check"]).run()?;
+    crate::dependencies::check()?;
     python()?;
     crate::scripts::lint()?;
     cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;

@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's commands.
 
+mod dependencies;
 mod lint;
 mod scripts;
 
@@ -19,7 +20,7 @@ Usage: cargo xtask COMMAND
   test                                Run every test
   test [--dev] CARGO_TEST_ARGS...     Run some end-to-end tests, such as `--test basics hello`
   docs [--dev]                        Write the shipped plugins' pages in docs/reference
-  lint                                Check formatting and lints
+  lint                                Check formatting, lints and dependencies
   bench [--dev] [--runs N] [ROW...]   Measure beside the Go providers (see `bench --help`)
   setup [TOOL...]                     Install tools now rather than on first use
 

@@ -39,6 +39,8 @@ tools! {
     TINYPROXY = tool("tinyproxy", "debian", Debian("tinyproxy-bin"));
 
     CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
+    CARGO_DENY = tool("cargo-deny", "0.19.0", Conda("cargo-deny")).or_on_path(" 0.19.");
+    CARGO_MACHETE = tool("cargo-machete", "0.9.1", Conda("cargo-machete")).or_on_path("0.9.");
 
     COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
     MYPY = tool("mypy", "2.4.1", Pip).or_on_path("mypy 2.4.");
