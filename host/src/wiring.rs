@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use tfwasm_call::{Brief, Call, Deadline, Diagnostic, Guest, Journal, Plugin, Purpose, Secrets, text};
+use tfwasm_call::{Api, Brief, Call, Deadline, Diagnostic, Guest, Plugin, Purpose, Secrets, text};
 use tfwasm_gateway::{Commons, Gateway};
 use tfwasm_grants::{Grants, Policy, Surroundings};
 use tfwasm_model::{Manifest, Value};
@@ -64,8 +64,19 @@ impl Plugin for Configured {
         self.access.get().is_none() && !self.block.is_known()
     }
 
+    fn api(&self) -> Api {
+        let Ok(Some(access)) = self.access() else { return Api::default() };
+        let network = &access.grants.network;
+        Api {
+            endpoint: network.endpoint.clone(),
+            witness: network.http.witness.clone().or_else(|| self.manifest().witness.clone()),
+            trusts_not_found: network.http.trust_not_found.unwrap_or(false),
+            is_replayed: self.commons.is_replaying(),
+        }
+    }
+
     fn guest(&self, brief: Brief<'_>) -> Result<Box<dyn Guest>, Diagnostic> {
-        let Brief { label, purpose, timeout, inputs, may_return_secrets } = brief;
+        let purpose = brief.purpose;
         let access = if purpose == Purpose::Pure { None } else { self.access()? };
         let limits = access.as_ref().map_or_else(|| self.around.default_limits(), |access| access.grants.limits);
         let scope = match access {
@@ -75,12 +86,10 @@ impl Plugin for Configured {
         };
         let stop = if purpose == Purpose::Releasing { CancellationToken::new() } else { self.stop.clone() };
         let ceiling = self.around.policy.as_ref().map_or(Duration::MAX, Policy::max_timeout);
-        let take = self.commons.tape.as_ref().map(|tape| tape.take(&label, inputs));
-        let call = Call {
-            deadline: Deadline::new(stop, timeout.min(ceiling)).skipping_sleep(self.commons.is_replaying()),
-            journal: Journal::new(&self.commons.log, label, may_return_secrets),
-            mutating: purpose.is_mutating(),
-        };
+        let tape = self.commons.tape.as_ref().filter(|_| !brief.is_check);
+        let take = tape.map(|tape| tape.take(&brief.label, brief.inputs));
+        let deadline = Deadline::new(stop, brief.timeout.min(ceiling)).skipping_sleep(self.commons.is_replaying());
+        let call = Call::new(&brief, deadline, &self.commons.log);
         Ok(Box::new(WasmGuest::new(self.loaded.code.clone(), call, take, scope, limits)))
     }
 }

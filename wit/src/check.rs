@@ -105,6 +105,19 @@ fn check_resource(resource: &Resource) -> Checked {
             format!("the timeout {timeout:?} is not a duration such as \"1h30m\""),
         )?;
     }
+    ensure(
+        resource.appears_within.as_ref().is_none_or(|span| humantime::parse_duration(span).is_ok()),
+        "`appears_within` is not a duration such as \"30s\"",
+    )?;
+    let is_header =
+        |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    ensure(resource.idempotency_header.as_ref().is_none_or(is_header), "`idempotency_header` is not a header's name")?;
+    let key = resource.key();
+    let is_chosen = !key.is_empty() && key.iter().all(|&index| resource.attributes[index].configurable());
+    ensure(
+        !resource.attributes.iter().any(|a| a.unique) || is_chosen || resource.list.is_some(),
+        "to look an object up by its `unique` attributes, the resource needs a list, or a key that the user chooses",
+    )?;
     let needs_key = resource.list.is_some() || resource.hooks.contains(&Hook::Import);
     ensure(!needs_key || !resource.key().is_empty(), "listing and importing need a `key` attribute, or an `id`")?;
     let filters = resource.list.as_ref().map_or(&[][..], |list| &list.attributes);
@@ -219,6 +232,8 @@ pub fn check_attribute(attribute: &Attribute) -> Checked {
         (a.write_only && has_default, "`write_only` and `default`"),
         (a.write_only && a.replace, "`write_only` and `replace`"),
         (a.write_only && a.key, "`write_only` and `key`"),
+        (a.write_only && a.unique, "`write_only` and `unique`"),
+        (a.unreturned && a.unique, "`unreturned` and `unique`"),
         (a.sensitive && a.key, "`sensitive` and `key`"),
         (a.block.is_some() && a.computed, "`block` and `computed`"),
         (a.block.is_some() && has_default, "`block` and `default`"),
@@ -230,6 +245,7 @@ pub fn check_attribute(attribute: &Attribute) -> Checked {
     }
     ensure(a.stable.is_none() || a.computed, "`stable` applies only to a computed attribute")?;
     ensure(!a.replace || a.configurable(), "`replace` applies only to an attribute that the user can set")?;
+    ensure(!a.unique || a.configurable(), "`unique` applies only to an attribute that the user can set")?;
     if let Some(pattern) = &a.pattern {
         regex_lite::Regex::new(pattern).map_err(|cause| format!("the pattern is not a regular expression: {cause}"))?;
     }
@@ -263,6 +279,10 @@ fn check_against_type(a: &Attribute) -> Checked {
         !a.equal.contains(&Equal::Plugin) || a.ty.nested().is_none(),
         "declare the plugin's own equality on the attributes inside the object",
     )?;
+    ensure(
+        !a.equal.contains(&Equal::Server) || a.ty.nested().is_none(),
+        "declare the equal spelling server on the attributes inside the object",
+    )?;
     ensure(!a.key || a.can_be_key(), "a `key` must be a string, number or bool")?;
     ensure(
         a.block.is_none() || a.ty.nested().is_some(),
@@ -291,6 +311,7 @@ fn check_against_type(a: &Attribute) -> Checked {
 
 fn check_position(a: &Attribute, place: Place, within: Within) -> Checked {
     ensure(!a.key || !within.object, "a `key` must be at the top level")?;
+    ensure(!a.unique || !within.object, "a `unique` attribute must be at the top level")?;
     ensure(
         a.block.is_none() || !within.attribute,
         "a `block` cannot be inside an attribute; make the outer one a block too",

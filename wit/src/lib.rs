@@ -15,7 +15,7 @@ mod schema;
 mod validate;
 mod value;
 
-pub use change::{Forms, Planner, generated_config, reconcile, root, with_defaults};
+pub use change::{Forms, Planner, formless, generated_config, reconcile, root, same_form, with_defaults};
 pub use check::{check_attribute, check_plugin_name};
 pub use json::{Undeclared, parse_json};
 pub use manifest::*;

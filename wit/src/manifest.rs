@@ -25,6 +25,8 @@ sparse! {
         /// Present if the plugin talks to one API.
         endpoint: Option<Endpoint>,
         token: Option<Token>,
+        /// A path under the endpoint that answers only a valid login.
+        witness: Option<String>,
         login: bool,
         wants: Wants,
         settings: Vec<Attribute>,
@@ -78,6 +80,10 @@ sparse! {
         update: bool,
         version: u64,
         timeouts: Timeouts,
+        /// How long reads may lag a write.
+        appears_within: Option<String>,
+        /// The header that makes a create safe to retry.
+        idempotency_header: Option<String>,
         hooks: Vec<Hook>,
         moved_from: Vec<String>,
         list: Option<List>,

@@ -48,6 +48,8 @@ pub struct Attribute {
     #[serde(default, skip_serializing_if = "is_default")]
     pub key: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub unique: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub replace: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub stable: Option<bool>,
@@ -100,6 +102,8 @@ pub enum Equal {
     Json,
     Trim,
     Order,
+    /// Whatever the server answered a write with.
+    Server,
     Plugin,
 }
 

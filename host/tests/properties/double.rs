@@ -7,7 +7,7 @@ use std::{
 
 use fastrand::Rng;
 use tfwasm_call::{
-    Brief, Diagnostic, Findings, Guest, Plugin, Secrets,
+    Brief, Deadline, Diagnostic, Findings, Guest, Plugin, Secrets,
     guest::{Change, Edits, Effects, Partial, Result},
 };
 use tfwasm_model::{Attribute, Equal, Hook, Manifest, Resource, Type, Undeclared, Value};
@@ -83,9 +83,15 @@ impl Plugin for Double {
         false
     }
 
-    fn guest(&self, _: Brief<'_>) -> std::result::Result<Box<dyn Guest>, Diagnostic> {
+    fn guest(&self, brief: Brief<'_>) -> std::result::Result<Box<dyn Guest>, Diagnostic> {
         let (effects, findings) = Default::default();
-        Ok(Box::new(Call { ty: self.ty.clone(), api: self.api.clone(), effects, findings }))
+        Ok(Box::new(Call {
+            ty: self.ty.clone(),
+            api: self.api.clone(),
+            effects,
+            findings,
+            deadline: Deadline::after(brief.timeout),
+        }))
     }
 }
 
@@ -94,6 +100,7 @@ struct Call {
     api: Arc<Mutex<Api>>,
     effects: Effects,
     findings: Findings,
+    deadline: Deadline,
 }
 
 impl Call {
@@ -113,6 +120,10 @@ impl Guest for Call {
 
     fn findings(&self) -> &Findings {
         &self.findings
+    }
+
+    fn deadline(&self) -> &Deadline {
+        &self.deadline
     }
 
     async fn create(&mut self, _: &str, plan: &str, _: &str) -> Result<String> {

@@ -258,7 +258,7 @@ fn respell_text(rules: &[Equal], text: &str) -> Value {
 }
 
 /// A dynamic value as JSON keeps it: lists, sets and tuples are alike, and so are maps and objects.
-fn untyped(value: &Value, ty: &Type) -> Value {
+pub fn untyped(value: &Value, ty: &Type) -> Value {
     match (value, ty) {
         (Value::Dynamic(typed), _) => untyped(&typed.value, &typed.ty),
         (Value::Object(fields), Type::Object(attributes)) => Value::Map(

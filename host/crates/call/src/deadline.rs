@@ -92,10 +92,8 @@ impl Deadline {
     /// exists.
     pub async fn see_through<T>(&self, write: impl Future<Output = T>) -> Result<T, String> {
         self.check()?;
-        self.writes_in_flight.fetch_add(1, Ordering::SeqCst);
-        let done = write.await;
-        self.writes_in_flight.fetch_sub(1, Ordering::SeqCst);
-        Ok(done)
+        let _in_flight = InFlight::count(&self.writes_in_flight);
+        Ok(write.await)
     }
 
     /// Resolves, with the reason, once an interrupted guest has had its grace.
@@ -109,5 +107,34 @@ impl Deadline {
             tokio::time::sleep(GRACE / 20).await;
         }
         reason
+    }
+}
+
+/// Counts a write until it ends or is dropped.
+struct InFlight<'a>(&'a AtomicUsize);
+
+impl<'a> InFlight<'a> {
+    fn count(writes: &'a AtomicUsize) -> Self {
+        writes.fetch_add(1, Ordering::SeqCst);
+        InFlight(writes)
+    }
+}
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_write_that_is_dropped_does_not_hold_an_interrupted_call() {
+        let deadline = Deadline::after(Duration::from_millis(20));
+        let dropped = deadline.interruptible(deadline.see_through(std::future::pending::<()>())).await;
+        assert!(dropped.is_err());
+        assert!(tokio::time::timeout(5 * GRACE, deadline.abandoned()).await.is_ok());
     }
 }

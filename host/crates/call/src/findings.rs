@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use crate::Ledger;
+
 const MAX_NOTED: usize = 20;
 const MAX_NOTED_BYTES: usize = 500;
 
 #[derive(Default)]
 pub struct Findings {
     pub refused: Needs,
-    /// The last request that changed something, or may have.
-    pub landed: Option<String>,
-    /// The status of the last response.
-    pub status: Option<u16>,
+    pub ledger: Ledger,
     pub needed_unknown_settings: bool,
 }
 

@@ -1,8 +1,9 @@
 //! A plugin's exports, as the lifecycle calls them. `plugin.wit` says what each one means.
 
 use tokio::sync::mpsc;
+use url::Url;
 
-use crate::Findings;
+use crate::{Deadline, Exchange, Findings};
 
 /// A guest's error or warning.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +67,8 @@ pub struct Effects {
     pub private: Vec<u8>,
     pub checkpoint: Option<String>,
     pub warnings: Vec<Error>,
+    /// The call's error is the API's definite refusal.
+    pub refused: bool,
     /// Listens to an action, until its call ends.
     pub progress: Option<mpsc::Sender<String>>,
 }
@@ -82,6 +85,13 @@ pub trait Guest: Send + Sync {
     fn effects(&mut self) -> &mut Effects;
 
     fn findings(&self) -> &Findings;
+
+    fn deadline(&self) -> &Deadline;
+
+    /// Gets the start of what is at `url`, with the headers of `like`. It is the host's own request.
+    async fn glance(&mut self, url: Url, like: &Exchange) -> Option<Exchange> {
+        None
+    }
 
     /// The provider block that would lift what this call was refused.
     fn advice(&self) -> Option<String> {

@@ -47,3 +47,10 @@ pub struct Page {
 pub fn web_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
+
+/// A URL for a log or an error. Any value in its query may be a secret, so only the names show.
+pub fn shown(url: &Url) -> String {
+    let name = |pair: &str| pair.split_once('=').map_or("…".to_owned(), |(name, _)| format!("{name}=…"));
+    let query = url.query().map(|query| format!("?{}", query.split('&').map(name).collect::<Vec<_>>().join("&")));
+    format!("{}{}", &url[..url::Position::AfterPath], query.unwrap_or_default())
+}

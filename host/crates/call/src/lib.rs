@@ -7,7 +7,9 @@ mod findings;
 pub mod guest;
 pub mod http;
 mod journal;
+mod ledger;
 mod log;
+pub mod panics;
 mod plugin;
 pub mod secrets;
 pub mod text;
@@ -19,8 +21,9 @@ pub use diagnostic::{Diagnostic, Remedy, Report};
 pub use findings::{Findings, Needs};
 pub use guest::Guest;
 pub use journal::Journal;
+pub use ledger::{Answer, Exchange, Ledger};
 pub use log::{Level, Log};
-pub use plugin::{Brief, GENERAL_NAME, Plugin, Purpose};
+pub use plugin::{Api, Brief, Creating, GENERAL_NAME, Plugin, Purpose};
 pub use secrets::Secrets;
 
 /// What the runtime and the gateway both see of a call.
@@ -29,6 +32,19 @@ pub struct Call {
     pub journal: Journal,
     /// Whether it is meant to change things, so that a request already sent must be seen through.
     pub mutating: bool,
+    pub creating: Option<Creating>,
+}
+
+impl Call {
+    /// One that is meant to change nothing.
+    pub fn reading(deadline: Deadline, journal: Journal) -> Self {
+        Call { deadline, journal, mutating: false, creating: None }
+    }
+
+    pub fn new(brief: &Brief<'_>, deadline: Deadline, log: &Log) -> Self {
+        let journal = Journal::new(log, brief.label.clone(), brief.may_return_secrets);
+        Call { deadline, journal, mutating: brief.purpose.is_mutating(), creating: brief.creating.clone() }
+    }
 }
 
 /// Locks a mutex whose data stays valid whatever its last holder did.

@@ -1,10 +1,14 @@
 //! A plugin with its user's settings, which makes a guest for each call.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
 use tfwasm_model::{Manifest, Type, Value};
+use url::Url;
 
-use crate::{Diagnostic, Guest, Secrets};
+use crate::{DEFAULT_TIMEOUT, Diagnostic, Guest, Secrets};
 
 /// The provider's name when it serves every plugin.
 pub const GENERAL_NAME: &str = "wasm";
@@ -39,6 +43,42 @@ pub struct Brief<'a> {
     pub inputs: Option<(&'a [&'a Value], &'a Type)>,
     /// Until such a result is in, a secret that the API made up cannot be recognised.
     pub may_return_secrets: bool,
+    /// The host makes it to check another, so it is no part of a recording.
+    pub is_check: bool,
+    pub creating: Option<Creating>,
+}
+
+impl Brief<'_> {
+    pub fn new(label: String, purpose: Purpose) -> Self {
+        Brief {
+            label,
+            purpose,
+            timeout: DEFAULT_TIMEOUT,
+            inputs: None,
+            may_return_secrets: false,
+            is_check: false,
+            creating: None,
+        }
+    }
+}
+
+/// What the gateway must know of a create.
+#[derive(Clone, Default)]
+pub struct Creating {
+    pub idempotency_header: Option<String>,
+    /// The host has looked, and there was no such object.
+    pub seen_absent: bool,
+}
+
+/// How the host may check what a plugin says of its API.
+#[derive(Default)]
+pub struct Api {
+    pub endpoint: Option<Url>,
+    /// A path under the endpoint that answers only a valid login.
+    pub witness: Option<String>,
+    pub trusts_not_found: bool,
+    /// Answers come from a recording, which holds none of the host's own requests.
+    pub is_replayed: bool,
 }
 
 pub trait Plugin: Send + Sync {
@@ -52,6 +92,14 @@ pub trait Plugin: Send + Sync {
 
     /// Whether it has settings that are not known until apply.
     fn awaits_settings(&self) -> bool;
+
+    fn api(&self) -> Api {
+        Api::default()
+    }
+
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
 
     /// Fails if the settings are invalid.
     fn guest(&self, brief: Brief<'_>) -> Result<Box<dyn Guest>, Diagnostic>;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tfwasm_call::{Call, Findings};
 
-use crate::{Login, credentials::Presented, pages::Paging, recording::Take};
+use crate::{Login, credentials::Presented, idempotency::Idempotency, pages::Paging, recording::Take};
 
 pub struct Conversation {
     pub call: Arc<Call>,
@@ -16,11 +16,26 @@ pub struct Conversation {
     pub(crate) resent_busy: u32,
     pub(crate) resent_logged_out: bool,
     pub(crate) paging: Paging,
+    pub(crate) last_was_query: bool,
+    pub idempotency: Idempotency,
 }
 
 impl Conversation {
     pub fn new(call: Arc<Call>, take: Option<Take>, login: Option<Arc<dyn Login>>) -> Self {
-        let (findings, presented, resent_busy, resent_logged_out, paging) = Default::default();
-        Conversation { call, findings, take, login, presented, resent_busy, resent_logged_out, paging }
+        let (findings, presented, resent_busy, resent_logged_out, paging, last_was_query) = Default::default();
+        let idempotency =
+            Idempotency::new(call.creating.as_ref().and_then(|creating| creating.idempotency_header.clone()));
+        Conversation {
+            call,
+            findings,
+            take,
+            login,
+            presented,
+            resent_busy,
+            resent_logged_out,
+            paging,
+            last_was_query,
+            idempotency,
+        }
     }
 }

@@ -183,6 +183,23 @@ impl Credentials {
         token.or(session).is_some()
     }
 
+    /// Whether a request says who is asking, through the user's credentials, a session or a secret of the plugin's.
+    pub fn signs_in(&self, request: &Outgoing, presented: &Presented) -> bool {
+        let has_own = !self.fixed.is_empty() || self.source.is_some();
+        let from_host = presented.session.is_some() || (has_own && self.origins.reach(&request.url).is_some());
+        (from_host && !request.anonymous) || request.headers.iter().any(|(name, value)| self.is_personal(name, value))
+    }
+
+    fn is_personal(&self, name: &HeaderName, value: &HeaderValue) -> bool {
+        [header::AUTHORIZATION, header::COOKIE].contains(name)
+            || self.secrets.redact_bytes(value.as_bytes()) != value.as_bytes()
+    }
+
+    /// Whether the user's credentials may go to `url`.
+    pub fn reach(&self, url: &Url) -> bool {
+        self.origins.reach(url).is_some()
+    }
+
     /// The headers for one hop, and whether its origin may see the user's credentials.
     pub fn headers_for(&self, request: &Outgoing, hop: &Url, presented: &Presented) -> (HeaderMap, bool) {
         let trusted = !request.anonymous && self.origins.reach(hop).is_some();
@@ -195,11 +212,7 @@ impl Credentials {
         if trusted || hop.origin() == request.url.origin() {
             headers.extend(presented.session.as_ref().map(|session| session.headers.clone()).unwrap_or_default());
         } else {
-            let is_secret = |value: &HeaderValue| self.secrets.redact_bytes(value.as_bytes()) != value.as_bytes();
-            let personal = request
-                .headers
-                .iter()
-                .filter(|(name, value)| [header::AUTHORIZATION, header::COOKIE].contains(name) || is_secret(value));
+            let personal = request.headers.iter().filter(|(name, value)| self.is_personal(name, value));
             personal.for_each(|(name, _)| drop(own.remove(name)));
         }
         headers.extend(own);

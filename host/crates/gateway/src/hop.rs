@@ -7,7 +7,7 @@ use url::Url;
 use crate::{
     Conversation, Gateway,
     request::Outgoing,
-    transport::{Fault, Reply},
+    wire::{Fault, Reply},
 };
 
 const MAX_REDIRECTS: usize = 10;

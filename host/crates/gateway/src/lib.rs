@@ -1,8 +1,11 @@
 //! Outbound HTTP: grants, credentials, redirects, retries and pages.
 
+mod body;
+mod connections;
 mod conversation;
 mod credentials;
 mod hop;
+mod idempotency;
 mod oauth2;
 mod pages;
 pub mod recording;
@@ -12,25 +15,29 @@ mod retry;
 mod throttle;
 mod tls;
 mod transport;
+pub mod wire;
 
 use std::sync::Arc;
 
+use connections::Connections;
 pub use conversation::Conversation;
 use credentials::Credentials;
 pub use credentials::{Login, Session};
+pub use idempotency::Idempotency;
 use recording::{Asked, Tape};
 pub use renewable::Rejection;
 use request::Outgoing;
 use tfwasm_call::{
-    Log,
+    Answer, Exchange, Log,
     http::{Request, Response, Setback},
 };
 use tfwasm_grants::{Network, Origins};
 use tfwasm_model::Manifest;
 use throttle::Throttles;
 pub use tls::crypto_provider;
-use transport::{Fault, Reply, Transport};
+use transport::Transport;
 use url::Url;
+use wire::{Fault, Reply, Wire};
 
 const DEFAULT_RETRIES: u32 = 6;
 
@@ -61,18 +68,31 @@ pub struct Gateway {
     credentials: Credentials,
     transport: Transport,
     max_retries: u32,
+    retry_on: Vec<u16>,
+    has_client_certificate: bool,
 }
 
 impl Gateway {
     pub fn new(manifest: &Manifest, network: &Network, commons: &Arc<Commons>) -> Result<Gateway, String> {
+        Gateway::over(Box::new(Connections::new(manifest, network, &commons.log.secrets)?), manifest, network, commons)
+    }
+
+    pub fn over(
+        wire: Box<dyn Wire>,
+        manifest: &Manifest,
+        network: &Network,
+        commons: &Arc<Commons>,
+    ) -> Result<Gateway, String> {
         Ok(Gateway {
             commons: commons.clone(),
             plugin: manifest.name.clone(),
-            transport: Transport::new(manifest, network, commons)?,
+            transport: Transport::new(network, commons, wire),
             credentials: Credentials::new(manifest, network, &commons.log.secrets)?,
             endpoint: network.endpoint.clone(),
             origins: network.origins.clone(),
             max_retries: network.http.max_retries.unwrap_or(DEFAULT_RETRIES),
+            retry_on: network.http.retry_on.clone().unwrap_or_default(),
+            has_client_certificate: network.auth.client_cert.is_some(),
         })
     }
 
@@ -82,9 +102,32 @@ impl Gateway {
     }
 
     pub async fn send(&self, talk: &mut Conversation, request: Request) -> Result<Response, String> {
-        (talk.resent_busy, talk.resent_logged_out) = (0, false);
-        let request = self.outgoing(talk, request)?;
+        self.start(talk, request, false).await
+    }
+
+    /// As [`Self::send`], for a request that only reads, whatever its method.
+    pub async fn query(&self, talk: &mut Conversation, request: Request) -> Result<Response, String> {
+        self.start(talk, request, true).await
+    }
+
+    async fn start(&self, talk: &mut Conversation, request: Request, is_query: bool) -> Result<Response, String> {
+        (talk.resent_busy, talk.resent_logged_out, talk.last_was_query) = (0, false, is_query);
+        let request = self.outgoing(talk, request, is_query)?;
         self.deliver(talk, &request).await
+    }
+
+    /// The host's own GET, sent as the plugin sent `like`. It stays out of the call's ledger and of any recording.
+    pub async fn glance(&self, talk: &mut Conversation, url: Url, like: &Exchange) -> Option<Exchange> {
+        let is_general = |name: &str| !["if-", "content-", "range"].iter().any(|start| name.starts_with(start));
+        let headers = like.headers.iter().filter(|(name, _)| is_general(name)).cloned().collect();
+        let request = Request { method: "GET".into(), headers, follow_redirects: true, ..Request::default() };
+        let request = Outgoing { is_glance: true, ..Outgoing::new(url, request).ok()? };
+        let findings = std::mem::take(&mut talk.findings);
+        talk.findings.ledger.open(request.entry());
+        let outcome = self.persist(talk, &request).await;
+        let mut exchange = std::mem::replace(&mut talk.findings, findings).ledger.last()?.clone();
+        exchange.answer = outcome.ok().map(|response| Answer::new(&response, &request.url));
+        Some(exchange)
     }
 
     /// Repeats a request whose successful reply spoke of a setback.
@@ -94,7 +137,7 @@ impl Gateway {
         request: Request,
         setback: Setback,
     ) -> Result<Response, String> {
-        let request = self.outgoing(talk, request)?;
+        let request = self.outgoing(talk, request, talk.last_was_query)?;
         match setback {
             Setback::Busy if talk.resent_busy >= self.max_retries => {
                 return Err(format!("{request}: the API was still busy after {} retries", talk.resent_busy));
@@ -114,19 +157,40 @@ impl Gateway {
         self.deliver(talk, &request).await
     }
 
-    fn outgoing(&self, talk: &mut Conversation, request: Request) -> Result<Outgoing, String> {
-        let url = tfwasm_model::http::resolve_url(self.endpoint.as_ref(), &request.url)
-            .map_err(|cause| format!("the URL {:?} is invalid: {cause}", request.url))?;
-        let Some(url) = url else {
+    fn outgoing(&self, talk: &mut Conversation, request: Request, is_query: bool) -> Result<Outgoing, String> {
+        let resolved = match self.link_base(talk, &request.url) {
+            Some(base) => base.join(&request.url).map(Some),
+            None => tfwasm_model::http::resolve_url(self.endpoint.as_ref(), &request.url),
+        };
+        let bare = || request.url.split('?').next().unwrap_or_default();
+        let Some(url) = resolved.map_err(|cause| format!("the URL {:?} is invalid: {cause}", bare()))? else {
             talk.findings.refused.endpoint = Some("https://…".into());
             return Err("the plugin has no endpoint to call".into());
         };
-        Outgoing::new(url, request)
+        let mut request = Outgoing { is_query, ..Outgoing::new(url, request)? };
+        request.retry_statuses.extend(&self.retry_on);
+        talk.idempotency.mark(&mut request)?;
+        Ok(request)
+    }
+
+    /// The endpoint, if `url` is a link that the API gave in this call, and so holds the endpoint's path already.
+    fn link_base(&self, talk: &Conversation, url: &str) -> Option<&Url> {
+        let endpoint = self.endpoint.as_ref()?;
+        let prefix = Some(endpoint.path().trim_end_matches('/')).filter(|prefix| !prefix.is_empty())?;
+        let mut answers = talk.findings.ledger.iter().filter_map(|exchange| exchange.answer.as_ref());
+        (url.strip_prefix(prefix)?.starts_with('/') && answers.any(|answer| answer.holds(&|text| text == url)))
+            .then_some(endpoint)
     }
 
     /// Gets a granted request its response: from the API, or in a test, perhaps from a recording.
     async fn deliver(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Response, String> {
         self.admit(talk, request, &request.url)?;
+        let is_guarded =
+            request.is_write() && talk.call.creating.as_ref().is_some_and(|creating| !creating.seen_absent);
+        if let Some(doubted) = is_guarded.then(|| talk.findings.ledger.doubt_about(&request.url)).flatten() {
+            return Err(format!("{request} was not sent: {doubted} was not shown to have made what is there"));
+        }
+        talk.findings.ledger.open(request.entry());
         let asked = Asked {
             plugin: &self.plugin,
             endpoint: self.endpoint.as_ref(),
@@ -134,12 +198,16 @@ impl Gateway {
             url: &request.url,
             body: &request.body,
         };
-        if let Some(recorded) = talk.take.as_mut().and_then(|take| take.replay(&asked)) {
-            return recorded;
-        }
-        let outcome = self.persist(talk, request).await;
-        if let Some(take) = &mut talk.take {
-            take.record(&asked, &outcome);
+        let outcome = match talk.take.as_mut().and_then(|take| take.replay(&asked)) {
+            Some(recorded) => recorded,
+            None => {
+                let outcome = self.persist(talk, request).await;
+                talk.take.iter_mut().for_each(|take| take.record(&asked, &outcome));
+                outcome
+            }
+        };
+        if let (Some(entry), Ok(response)) = (talk.findings.ledger.last_mut(), &outcome) {
+            entry.answer = Some(Answer::new(response, &request.url));
         }
         outcome
     }
@@ -160,20 +228,22 @@ impl Gateway {
             // Credentials can expire again while retries go on, so only two 401s in a row are final.
             renewed = turned_down && !renewed && self.credentials.discard(&talk.presented) && request.may_repeat();
             if !renewed && !retries.pause(&talk.call, &outcome).await {
-                talk.findings.status = outcome.as_ref().ok().map(|reply| reply.status);
-                return request.conclude(&talk.call, outcome, &retries, &self.commons.log.secrets);
+                return request.conclude(outcome, &retries, &self.commons.log.secrets);
             }
         }
     }
 
-    /// Sends a request once. A write counts as landed until it is known not to have, since the call
-    /// may be stopped at any moment.
+    /// Sends a request once. A write is in doubt until its outcome is known, since the call may be stopped
+    /// at any moment, and a later refusal does not undo an earlier doubt.
     async fn attempt(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Reply, Fault> {
-        let earlier = request.is_write().then(|| talk.findings.landed.replace(request.to_string()));
+        let signed_in = self.has_client_certificate || self.credentials.signs_in(request, &talk.presented);
+        let earlier = talk.findings.ledger.last_mut().is_some_and(|entry| {
+            entry.signed_in = signed_in;
+            std::mem::replace(&mut entry.in_doubt, request.is_write())
+        });
         let outcome = self.follow(talk, request).await;
-        let landed = request.is_in_doubt(&outcome) || outcome.as_ref().is_ok_and(|reply| reply.status < 300);
-        if let Some(earlier) = earlier.filter(|_| !landed) {
-            talk.findings.landed = earlier;
+        if let Some(entry) = talk.findings.ledger.last_mut() {
+            entry.in_doubt = earlier || request.is_in_doubt(&outcome);
         }
         outcome
     }

@@ -59,7 +59,7 @@ impl OAuth2Client {
             let (url, headers) = (self.url.clone(), request.headers.clone());
             let outcome = gateway.transport.exchange(call, &request, url, headers, Reach::Named, true).await;
             if !retries.pause(call, &outcome).await {
-                return request.conclude(call, outcome, &retries, secrets);
+                return request.conclude(outcome, &retries, secrets);
             }
         }
     }

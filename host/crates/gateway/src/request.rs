@@ -5,14 +5,14 @@ use std::fmt;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use tfwasm_call::{
-    Call, Secrets,
-    http::{Request, Response, Retry, web_url},
+    Exchange, Secrets,
+    http::{Request, Response, Retry, shown, web_url},
 };
 use url::Url;
 
 use crate::{
     retry::Retries,
-    transport::{Fault, Reply},
+    wire::{Fault, Reply},
 };
 
 /// Headers that pick the server or frame the message.
@@ -36,8 +36,6 @@ const MAX_HEADER_BYTES: usize = 256 << 10;
 /// How much of a failing response is searched for the server's message.
 const MAX_EXPLAINED_BYTES: usize = 1 << 20;
 
-const UNCERTAIN: &str = "The server may have carried out this request, so the object may exist or have changed.";
-
 pub struct Outgoing {
     pub method: Method,
     pub url: Url,
@@ -47,6 +45,10 @@ pub struct Outgoing {
     pub retry_statuses: Vec<u16>,
     pub follow_redirects: bool,
     pub anonymous: bool,
+    /// It only reads, whatever its method.
+    pub is_query: bool,
+    /// The start of the reply will do.
+    pub is_glance: bool,
 }
 
 /// Checks a header. No error quotes the value, which may be a secret.
@@ -63,6 +65,10 @@ pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Stri
 pub fn check_size(headers: &[(String, String)]) -> Result<(), String> {
     let bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len() + 32).sum();
     if bytes > MAX_HEADER_BYTES { Err("the headers pass the limit of 256 KiB".into()) } else { Ok(()) }
+}
+
+fn as_text(headers: &HeaderMap) -> Vec<(String, String)> {
+    headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
 }
 
 impl Outgoing {
@@ -88,11 +94,27 @@ impl Outgoing {
             retry_statuses: request.retry_statuses,
             follow_redirects: request.follow_redirects,
             anonymous: request.anonymous,
+            is_query: false,
+            is_glance: false,
         })
     }
 
     pub fn is_write(&self) -> bool {
-        !self.method.is_safe()
+        !self.method.is_safe() && !self.is_query
+    }
+
+    /// What a ledger holds of it before it is sent.
+    pub fn entry(&self) -> Exchange {
+        let (method, url, is_write) = (self.method.to_string(), self.url.clone(), self.is_write());
+        Exchange {
+            method,
+            url,
+            headers: as_text(&self.headers),
+            is_write,
+            signed_in: false,
+            in_doubt: false,
+            answer: None,
+        }
     }
 
     pub fn may_repeat(&self) -> bool {
@@ -102,14 +124,14 @@ impl Outgoing {
     /// Whether carrying it out twice is the same as once.
     pub fn is_idempotent(&self) -> bool {
         let keyed = ["idempotency-key", "x-idempotency-key"].iter().any(|name| self.headers.contains_key(*name));
-        self.method.is_idempotent() || self.retry == Retry::Idempotent || keyed
+        self.method.is_idempotent() || self.retry == Retry::Idempotent || keyed || self.is_query
     }
 
     /// Where to send the same request next. After 302 or 303 a write may be done already, and the
     /// target is a page to look at, so neither a GET nor the write belongs there.
     pub fn redirect(&self, reply: &Reply) -> Option<Url> {
         let follows =
-            matches!(reply.status, 301 | 307 | 308) || (matches!(reply.status, 302 | 303) && !self.is_write());
+            matches!(reply.status, 301 | 307 | 308) || (matches!(reply.status, 302 | 303) && self.method.is_safe());
         let mut target = web_url(reply.url.join(reply.header("location")?).ok()?.as_str())?;
         target.set_username("").and_then(|()| target.set_password(None)).ok()?;
         (follows && self.follow_redirects).then_some(target)
@@ -127,7 +149,6 @@ impl Outgoing {
     /// Turns the last attempt into what the guest gets.
     pub fn conclude(
         &self,
-        call: &Call,
         outcome: Result<Reply, Fault>,
         retries: &Retries<'_>,
         secrets: &Secrets,
@@ -138,29 +159,30 @@ impl Outgoing {
                 1 => message += " (after 1 retry)",
                 made => message += &format!(" (after {made} retries)"),
             }
-            let warns = retries.left_doubt() && call.mutating && self.retry != Retry::Idempotent;
-            if warns { format!("{message}\n{UNCERTAIN}") } else { message }
+            message
         };
         let reply = outcome.map_err(|fault| match fault {
             Fault::Refused(refusal) => explained(refusal),
             other => explained(format!("{self} failed: {other}")),
         })?;
-        let (url, words) = (reply.url.as_str(), &reply.body[..reply.body.len().min(MAX_EXPLAINED_BYTES)]);
+        let (url, words) = (&shown(&reply.url), &reply.body[..reply.body.len().min(MAX_EXPLAINED_BYTES)]);
         let said = tfwasm_model::http::failure(self.method.as_str(), url, reply.status, words, |words| {
             secrets.redact_for_guest(words)
         });
         let failure = said.map(|said| match reply.header("location").filter(|_| reply.status < 400) {
-            Some(target) => explained(format!("{said} (the redirect to {target} was not followed)")),
+            Some(target) => explained(format!(
+                "{said} (the redirect to {} was not followed)",
+                target.split('?').next().unwrap_or(target)
+            )),
             None => explained(said),
         });
-        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        let headers = reply.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+        let headers = as_text(&reply.headers);
         Ok(Response { status: reply.status, url: reply.url.into(), headers, body: reply.body, failure })
     }
 }
 
 impl fmt::Display for Outgoing {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} {}", self.method, self.url)
+        write!(out, "{} {}", self.method, shown(&self.url))
     }
 }

@@ -6,7 +6,7 @@ use tfwasm_call::{Call, Level};
 
 use crate::{
     request::Outgoing,
-    transport::{Fault, Reply},
+    wire::{Fault, Reply},
 };
 
 /// A reset that is further off may be of another limit than the one that was met.
@@ -26,31 +26,25 @@ pub struct Retries<'a> {
     spent: u32,
     /// How many requests the origin had served when this one was last told to slow down.
     served_before: Option<u64>,
-    left_doubt: bool,
 }
 
 impl<'a> Retries<'a> {
     pub fn new(allowed: u32, request: &'a Outgoing) -> Self {
-        Retries { request, allowed, made: 0, spent: 0, served_before: None, left_doubt: false }
+        Retries { request, allowed, made: 0, spent: 0, served_before: None }
     }
 
     pub fn made(&self) -> u32 {
         self.made
     }
 
-    /// Whether any attempt may have been carried out. A later refusal does not undo that.
-    pub fn left_doubt(&self) -> bool {
-        self.left_doubt
-    }
-
     /// Waits for the next attempt, or returns false if `outcome` is the last.
     pub async fn pause(&mut self, call: &Call, outcome: &Result<Reply, Fault>) -> bool {
-        self.left_doubt |= self.request.is_in_doubt(outcome);
         if !is_worth_retrying(self.request, outcome) {
             return false;
         }
         let asked = outcome.as_ref().ok().and_then(|reply| retry_after(reply).or_else(|| limit_reset(reply)));
-        let throttle = outcome.as_ref().ok().filter(|reply| reply.status == 429).map(|reply| &reply.throttle);
+        let throttle =
+            outcome.as_ref().ok().filter(|reply| reply.status == 429).and_then(|reply| reply.throttle.as_ref());
         // Losing a turn to parallel calls is no failure, so long as some of them get through.
         let served = throttle.as_ref().map(|throttle| throttle.served());
         let lost_turn = served.is_some()

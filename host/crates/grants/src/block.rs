@@ -46,6 +46,12 @@ pub fn attributes(manifest: &Manifest) -> Vec<Attribute> {
         text("timeout", "The limit on one request; `60s` by default."),
         number("max_retries", Type::Integer, 0.into(), "Retries of one request; 6 by default."),
         number("requests_per_second", Type::Number, slowest, "The highest rate to each origin."),
+        Attribute {
+            range: Some(Bounds { min: Some(400.into()), max: Some(599.into()) }),
+            ..Attribute::optional("retry_on", Type::list(Type::Integer), "More statuses to retry, such as 409.")
+        },
+        text("witness", "A path under the endpoint that answers only a valid login, to confirm a 404."),
+        Attribute::optional("trust_not_found", Type::Bool, "Takes any 404 to mean that an object is gone."),
     ];
     let sandbox = vec![
         texts("allow_hosts", "Origins to reach besides the endpoint."),
@@ -95,6 +101,9 @@ pub struct Http {
     pub timeout: Option<String>,
     pub max_retries: Option<u32>,
     pub requests_per_second: Option<f64>,
+    pub retry_on: Option<Vec<u16>>,
+    pub witness: Option<String>,
+    pub trust_not_found: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]

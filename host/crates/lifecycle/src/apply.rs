@@ -169,8 +169,8 @@ impl Work<'_> {
 
     /// Warns, if a failed create may have left an object behind.
     fn untracked(&self, call: &Invocation<'_>, fault: Diagnostic) -> Diagnostic {
-        match &call.guest.findings().landed {
-            Some(request) if self.prior.is_null() => fault.with(Remedy::MayExist(request.clone())),
+        match call.guest.findings().ledger.iter().rfind(|exchange| exchange.may_have_landed()) {
+            Some(request) if self.prior.is_null() => fault.with(Remedy::MayExist(request.to_string())),
             _ => fault,
         }
     }

@@ -1,6 +1,6 @@
 //! Calling a plugin's function.
 
-use tfwasm_call::{Brief, DEFAULT_TIMEOUT, Plugin, Purpose, guest::Error};
+use tfwasm_call::{Brief, Plugin, Purpose, guest::Error};
 use tfwasm_model::{Function, Undeclared, Value, with_defaults};
 
 use crate::invocation::{invalid_result, parse_result};
@@ -22,9 +22,7 @@ pub async fn call_function(
         texts.push(with_defaults(argument, &parameter.ty).to_json(&parameter.ty));
     }
     let label = format!("{} {}", plugin.manifest().name, function.name);
-    let brief =
-        Brief { label, purpose: Purpose::Pure, timeout: DEFAULT_TIMEOUT, inputs: None, may_return_secrets: false };
-    let mut guest = plugin.guest(brief).map_err(|fault| (fault.to_string(), None))?;
+    let mut guest = plugin.guest(Brief::new(label, Purpose::Pure)).map_err(|fault| (fault.to_string(), None))?;
     let text = guest.call_function(&function.name, &texts).await.map_err(|Error { message, path }| {
         let position = path.and_then(|pointer| pointer.split('/').nth(1)?.parse().ok());
         (message, position.filter(|position| *position < arguments.len()))

@@ -81,6 +81,8 @@ impl Subject {
             inputs: Some((inputs, &self.root.ty)),
             may_return_secrets: self.root.ty.any_attribute(&|a| a.sensitive)
                 || matches!(self.category, Category::Ephemeral | Category::List),
+            is_check: false,
+            creating: None,
         })?;
         Ok(Invocation { subject: self, verb, guest })
     }

@@ -53,11 +53,8 @@ pub async fn describe(code: &Arc<Code>, limits: Limits) -> Result<Manifest, Stri
         return Ok(manifest);
     }
     let component = code.ready().await?.component();
-    let call = Call {
-        deadline: Deadline::after(DEFAULT_TIMEOUT.min(limits.cpu * 4)),
-        journal: Journal::new(&code.runtime.log, format!("{} describe", code.path.display()), false),
-        mutating: false,
-    };
+    let journal = Journal::new(&code.runtime.log, format!("{} describe", code.path.display()), false);
+    let call = Call::reading(Deadline::after(DEFAULT_TIMEOUT.min(limits.cpu * 4)), journal);
     let described =
         WasmGuest::new(code.clone(), call, None, Scope::Pure, limits).call("describe", "manifest", ()).await;
     let text: String = described.map_err(|error| format!("it failed to describe itself: {}", error.message))?;

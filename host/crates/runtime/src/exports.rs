@@ -1,9 +1,10 @@
 //! A component's exports, as a [`Guest`].
 
 use tfwasm_call::{
-    Findings, Guest,
+    Deadline, Exchange, Findings, Guest,
     guest::{Category, Change, Edits, Effects, Error, Found, Opened, Partial, Result},
 };
+use url::Url;
 
 use crate::{
     Scope, WasmGuest,
@@ -18,6 +19,15 @@ impl Guest for WasmGuest {
 
     fn findings(&self) -> &Findings {
         &self.conversation.findings
+    }
+
+    fn deadline(&self) -> &Deadline {
+        &self.conversation.call.deadline
+    }
+
+    async fn glance(&mut self, url: Url, like: &Exchange) -> Option<Exchange> {
+        let Scope::Granted { access, .. } = &self.scope else { return None };
+        access.gateway.glance(&mut self.conversation, url, like).await
     }
 
     fn advice(&self) -> Option<String> {

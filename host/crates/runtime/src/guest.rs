@@ -1,14 +1,14 @@
 //! One call into a plugin, in an instance of its own.
 
-use std::{collections::HashMap, mem, sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use tfwasm_call::{
     Call, Level, Secrets,
     guest::{Effects, Error},
+    panics,
 };
 use tfwasm_gateway::{Conversation, Login, recording::Take};
 use tfwasm_grants::Limits;
-use tokio::sync::OwnedMutexGuard;
 use wasmtime::{
     Store, Trap, UpdateDeadline,
     component::{ComponentNamedList, Lift, Lower, ResourceTable},
@@ -18,6 +18,7 @@ use wasmtime_wasi::{I32Exit, WasiCtx};
 use crate::{
     Code, Scope, describe,
     limits::{Memory, metered},
+    locks::Held,
     login::LoginStep,
     output::Output,
     wasi,
@@ -49,7 +50,7 @@ pub struct State {
     pub(super) scope: Scope,
     pub(super) effects: Effects,
     pub(super) conversation: Conversation,
-    pub(super) locks: HashMap<String, OwnedMutexGuard<()>>,
+    pub(super) locks: Held,
     pub(super) concealed_bytes: usize,
     memory: Memory,
 }
@@ -98,7 +99,7 @@ impl WasmGuest {
         let mut cpu = Duration::ZERO;
         let outcome = tokio::select! {
             biased;
-            outcome = metered(run, self.limits.cpu, &mut cpu) => outcome.map_err(|crash| explain(&crash, &stderr, &self.code.runtime.log.secrets)),
+            outcome = unwinding(metered(run, self.limits.cpu, &mut cpu)) => outcome.map_err(|crash| explain(&crash, &stderr, &self.code.runtime.log.secrets)),
             reason = call.deadline.abandoned() => Err(reason),
         };
         State { effects: self.effects, conversation: self.conversation, .. } = store.into_data();
@@ -125,7 +126,7 @@ impl WasmGuest {
             scope: self.scope.clone(),
             effects: mem::take(&mut self.effects),
             conversation: mem::replace(&mut self.conversation, stand_in),
-            locks: HashMap::new(),
+            locks: Held::new(),
             concealed_bytes: 0,
             memory: Memory::new(self.limits.memory_mb, self.code.runtime.total_bytes.clone()),
         };
@@ -138,6 +139,11 @@ impl WasmGuest {
         store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
         store
     }
+}
+
+/// A panic in the host costs this call alone, and leaves its checkpoint.
+async fn unwinding<T>(work: impl Future<Output = wasmtime::Result<T>>) -> wasmtime::Result<T> {
+    panics::caught(work).await.unwrap_or_else(|message| Err(wasmtime::Error::msg(message)))
 }
 
 fn explain(crash: &wasmtime::Error, stderr: &Output, secrets: &Secrets) -> String {

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use tfwasm_call::{Level, Needs, guest};
-use tfwasm_gateway::{Conversation, Gateway};
+use tfwasm_gateway::{Conversation, Gateway, Idempotency};
 use wasmtime::{
     Result,
     component::{HasSelf, Linker},
@@ -86,19 +86,18 @@ impl call::Host for State {
         Ok(())
     }
 
+    async fn refused(&mut self) -> Result<()> {
+        self.effects.refused = true;
+        Ok(())
+    }
+
     async fn lock(&mut self, name: String) -> Result<Result<(), Error>> {
         ensure!(
             self.locks.len() < MAX_LOCKS && name.len() < MAX_MESSAGE_BYTES,
             "it took more than {MAX_LOCKS} locks, or named one at great length"
         );
-        let take = async {
-            if !self.locks.contains_key(&name) {
-                let lock = self.access()?.locks.named(&name);
-                let guard = self.conversation.call.deadline.interruptible(lock.lock_owned()).await?;
-                self.locks.insert(name, guard);
-            }
-            Ok(())
-        };
+        let take =
+            async { Ok(self.access()?.locks.take(name, &mut self.locks, &self.conversation.call.deadline).await?) };
         Ok(take.await)
     }
 
@@ -166,6 +165,17 @@ impl wait::Host for State {
 impl http::Host for State {
     async fn send(&mut self, request: http::Request) -> Result<Result<http::Response, Error>> {
         Ok(self.online(async |gateway, talk| gateway.send(talk, request.into()).await).await)
+    }
+
+    async fn query(&mut self, request: http::Request) -> Result<Result<http::Response, Error>> {
+        Ok(self.online(async |gateway, talk| gateway.query(talk, request.into()).await).await)
+    }
+
+    async fn idempotency_header(&mut self, name: String) -> Result<()> {
+        if self.conversation.call.creating.is_some() {
+            self.conversation.idempotency = Idempotency::new(Some(name));
+        }
+        Ok(())
     }
 
     async fn resend(

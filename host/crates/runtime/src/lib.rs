@@ -10,6 +10,7 @@ mod exports;
 mod guest;
 mod imports;
 mod limits;
+mod locks;
 mod login;
 mod output;
 mod wasi;

@@ -25,7 +25,7 @@ impl Login for LoginStep {
     async fn log_in(&self, waiting: &Call) -> Result<(Session, Option<Duration>), Rejection> {
         let (grants, commons) = (&self.access.grants, &self.access.gateway.commons);
         let journal = Journal::new(&commons.log, LABEL.into(), true);
-        let call = Call { deadline: waiting.deadline.inner(), journal, mutating: false };
+        let call = Call::reading(waiting.deadline.inner(), journal);
         let take = commons.tape.as_ref().map(|tape| tape.take(LABEL, None));
         let mut guest = WasmGuest {
             code: self.code.clone(),
@@ -39,7 +39,7 @@ impl Login for LoginStep {
         let (outcome, guest) = running.await.map_err(|cause| cause.to_string())?;
         let granted: login::Session = outcome.map_err(|error| {
             let findings = &guest.conversation.findings;
-            let mut rejection = Rejection::new(format!("login failed: {}", error.message), findings.status);
+            let mut rejection = Rejection::new(format!("login failed: {}", error.message), findings.ledger.status());
             rejection.refused.add(&findings.refused);
             rejection.refused.add(&grants.login_needs);
             rejection

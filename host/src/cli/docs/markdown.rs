@@ -93,6 +93,7 @@ fn notes(attribute: &Attribute) -> Vec<Option<String>> {
         Equal::Json => "JSON formatting",
         Equal::Trim => "surrounding white space",
         Equal::Order => "order",
+        Equal::Server => "how the server rewrites it",
         Equal::Plugin => "equivalent spellings",
     });
     vec![

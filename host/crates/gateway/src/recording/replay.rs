@@ -9,7 +9,7 @@ use std::{
 use tfwasm_call::{
     Secrets,
     files::{Readers, write_atomically},
-    http::Response,
+    http::{Response, shown},
     text,
 };
 use tfwasm_grants::origin_of;
@@ -133,9 +133,13 @@ impl Player {
             .filter_map(|header| header.split_once(": "))
             .map(|(name, value)| (name.into(), value.into()));
         let body = recorded.received.as_ref().map(Body::bytes).unwrap_or_default();
-        let failure = tfwasm_model::http::failure(asked.method, &url, status, &body, |words| {
-            self.secrets.redact_for_guest(words)
-        });
+        let failure = tfwasm_model::http::failure(
+            asked.method,
+            &Url::parse(&url).map_or(url.clone(), |url| shown(&url)),
+            status,
+            &body,
+            |words| self.secrets.redact_for_guest(words),
+        );
         Ok(Response { status, url, headers: headers.collect(), body, failure })
     }
 }

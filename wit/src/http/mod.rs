@@ -1,25 +1,10 @@
-//! What the host and native plugin tests both do with HTTP replies: explain failures and find pages.
+//! What the host and native plugin tests both do with HTTP: resolve URLs, read replies and find pages.
 
+mod reply;
+
+pub use reply::{denies, failure, is_refusal, is_web_page, quote, without_bom};
 use serde_json::Value as Json;
 use url::Url;
-
-/// How much of a server's message is shown.
-const MAX_MESSAGE_CHARS: usize = 500;
-
-/// The members in which APIs put their explanations, best first.
-const MESSAGE_MEMBERS: &[&str] = &[
-    "message",
-    "error_description",
-    "detail",
-    "description",
-    "error_message",
-    "errorMessage",
-    "msg",
-    "title",
-    "reason",
-    "error",
-    "errors",
-];
 
 /// Resolves a plugin's URL: an absolute one stands, and a relative one is appended to the endpoint.
 pub fn resolve_url(endpoint: Option<&Url>, url: &str) -> Result<Option<Url>, url::ParseError> {
@@ -36,45 +21,6 @@ pub fn resolve_url(endpoint: Option<&Url>, url: &str) -> Result<Option<Url>, url
         [endpoint.query().unwrap_or(""), query].into_iter().filter(|query| !query.is_empty()).collect();
     resolved.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
     Ok(Some(resolved))
-}
-
-/// The message for a status outside 200 to 299. `redact` sees the server's words before they are
-/// cut short, so that no part of a secret survives.
-pub fn failure(method: &str, url: &str, status: u16, body: &[u8], redact: impl Fn(&str) -> String) -> Option<String> {
-    if (200..300).contains(&status) {
-        return None;
-    }
-    let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-    let mut text = format!("{method} {url} answered {status} {}", reason.unwrap_or("")).trim_end().to_owned();
-    let explained = serde_json::from_slice(body).ok().and_then(|json| explanation(&json));
-    let words = redact(&explained.unwrap_or_else(|| String::from_utf8_lossy(body).into_owned()));
-    let mut letters =
-        words.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).filter(|c| !c.is_control());
-    let shown: String = letters.by_ref().take(MAX_MESSAGE_CHARS).collect();
-    if !shown.is_empty() {
-        text += &format!(":{shown}{}", if letters.next().is_some() { "…" } else { "" });
-    }
-    Some(text)
-}
-
-fn explanation(json: &Json) -> Option<String> {
-    let parts: Vec<String> = match json {
-        Json::String(text) => vec![text.clone()],
-        Json::Array(items) => items.iter().filter_map(explanation).collect(),
-        // An envelope such as Nova's `{"badRequest": {…}}` has one member, of any name.
-        Json::Object(members) if members.len() == 1 && members.values().all(Json::is_object) => {
-            members.values().filter_map(explanation).collect()
-        }
-        Json::Object(members) => {
-            let said = |name: &&str| members.get(*name).filter(|member| **member != "");
-            let words = |member: &Json| explanation(member).or_else(|| member.is_object().then(|| member.to_string()));
-            MESSAGE_MEMBERS.iter().filter_map(said).filter_map(words).collect()
-        }
-        _ => Vec::new(),
-    };
-    let mut parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    parts.dedup();
-    (!parts.is_empty()).then(|| parts.join("; ").replace(".; ", ". "))
 }
 
 /// Where the next page is; see `next-page` in the WIT.
@@ -167,21 +113,6 @@ mod tests {
         assert_eq!(resolved("shelves/a%2Fb?full=1"), "https://api.test/v2/shelves/a%2Fb?tenant=a&full=1");
         assert_eq!(resolved("//other.test/x"), "https://api.test/v2/other.test/x?tenant=a");
         assert_eq!(resolved("urn:thing"), "https://api.test/v2/urn:thing?tenant=a");
-    }
-
-    #[test]
-    fn failures_quote_the_server() {
-        for (body, said) in [
-            (r#"{"badRequest": {"code": 400, "message": "Bad flavor"}}"#, ": Bad flavor"),
-            (r#"{"type": "error", "error": {"message": "Bad", "detail": "No slug"}}"#, ": Bad; No slug"),
-            (r#"{"message": "Invalid", "errors": {"name": ["taken"]}}"#, r#": Invalid; {"name":["taken"]}"#),
-            (r#"{"name": ["taken"]}"#, r#": {"name": ["taken"]}"#),
-            ("<p>\n down</p>", ": <p> down</p>"),
-            ("", ""),
-        ] {
-            let expected = format!("PUT u answered 400 Bad Request{said}");
-            assert_eq!(failure("PUT", "u", 400, body.as_bytes(), str::to_owned), Some(expected));
-        }
     }
 
     #[test]
