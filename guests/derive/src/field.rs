@@ -21,6 +21,7 @@ struct Declared {
     block: bool,
     group: bool,
     key: bool,
+    unique: bool,
     replace: bool,
     stable: Option<bool>,
     sensitive: bool,
@@ -46,6 +47,7 @@ enum Spelling {
     Json,
     Trim,
     Order,
+    Server,
 }
 
 #[derive(Default, FromAttributes)]
@@ -57,6 +59,7 @@ struct Api {
     skip: bool,
     skip_send: bool,
     skip_receive: bool,
+    flatten: bool,
 }
 
 pub struct Field<'a> {
@@ -67,6 +70,9 @@ pub struct Field<'a> {
     send: Option<String>,
     receive: Option<String>,
     canonical: Option<syn::Path>,
+    flatten: bool,
+    /// Whether it stands for a variant with no data.
+    unit: bool,
 }
 
 /// The last name in a type's path, such as `Option`.
@@ -83,7 +89,7 @@ fn type_name(ty: &syn::Type) -> String {
 }
 
 /// A place in a body, written as `a.b` or as a JSON Pointer.
-fn pointer(place: &str) -> String {
+pub fn pointer(place: &str) -> String {
     let steps = place
         .split('.')
         .map(|step| tfwasm_model::Step::Key(step.to_owned()));
@@ -111,6 +117,7 @@ impl Declared {
             Spelling::Json => Equal::Json,
             Spelling::Trim => Equal::Trim,
             Spelling::Order => Equal::Order,
+            Spelling::Server => Equal::Server,
         });
         let bounds = |bounds: Option<Bounds>| bounds.map_or(Json::Null, |bounds| bounds.0);
         Ok(Attribute {
@@ -124,6 +131,7 @@ impl Declared {
             default: self.default.map(|default| default.0),
             block,
             key: self.key,
+            unique: self.unique,
             replace: self.replace,
             stable: self.stable,
             sensitive: self.sensitive,
@@ -164,7 +172,10 @@ impl<'a> Field<'a> {
 
         let usual = api.name.unwrap_or_else(|| api_case(&attribute.name));
         let place = |own: Option<String>, skip: bool| {
-            (!api.skip && !skip).then(|| pointer(own.as_ref().unwrap_or(&usual)))
+            (!api.skip && !skip).then(|| match api.flatten {
+                true => String::new(),
+                false => pointer(own.as_ref().unwrap_or(&usual)),
+            })
         };
         Ok(Field {
             ident,
@@ -173,7 +184,26 @@ impl<'a> Field<'a> {
             receive: place(api.receive, api.skip_receive || attribute.write_only),
             attribute,
             canonical,
+            flatten: api.flatten,
+            unit: false,
         })
+    }
+
+    /// Makes the field one variant of a union.
+    pub fn into_variant(mut self, api_name: String, unit: bool) -> Result<Self> {
+        let a = &mut self.attribute;
+        let always_set =
+            a.required || a.computed || a.default.is_some() || a.block == Some(Block::Group);
+        if always_set || a.key || a.write_only || a.unreturned {
+            let message =
+                "declare this on the field that holds the enum, or on the variant's own fields";
+            return Err(Error::custom(message).with_span(self.ident));
+        }
+        // An empty variant is still the chosen one.
+        a.keep_empty = !unit;
+        a.one_of.extend(unit.then_some(true.into()));
+        (self.send, self.receive, self.unit) = (Some(api_name), None, unit);
+        Ok(self)
     }
 
     /// The field's row in the model's table.
@@ -196,6 +226,7 @@ impl<'a> Field<'a> {
             optional(self.send.as_ref()),
             optional(self.receive.as_ref()),
         );
+        let unit = self.unit;
         let rule = |rule| quote!(|json| ::tfwasm_sdk::__private::canonical(json, #rule));
         let canonical = optional(self.canonical.as_ref().map(rule));
         let ty = quote_spanned!(ty.span()=> <#ty as ::tfwasm_sdk::Value>::TYPE);
@@ -210,6 +241,7 @@ impl<'a> Field<'a> {
             omissible: #omissible,
             write_only: #write_only,
             unreturned: #unreturned,
+            unit: #unit,
             canonical: #canonical,
         })
     }
@@ -225,6 +257,11 @@ impl<'a> Field<'a> {
         let string_default = a.default.as_ref().is_some_and(Json::is_string);
         let number_default = a.default.as_ref().is_some_and(Json::is_number);
         let checks = [
+            (
+                self.flatten,
+                quote!(is_union()),
+                "`flatten` applies to an enum with data",
+            ),
             (
                 a.range.is_some(),
                 quote!(innermost().is_number()),

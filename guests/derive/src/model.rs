@@ -8,6 +8,7 @@ use serde_json::json;
 use syn::{Data, DeriveInput, Fields, ext::IdentExt};
 
 use crate::{
+    enums,
     field::Field,
     literal::{check_manifest, docs},
 };
@@ -19,6 +20,8 @@ struct Declared {
     deprecated: Option<String>,
     version: u64,
     timeouts: Timeouts,
+    appears_within: Option<String>,
+    idempotency_header: Option<String>,
 }
 
 #[derive(Default, FromMeta)]
@@ -32,12 +35,15 @@ struct Timeouts {
 
 #[derive(Default, FromAttributes)]
 #[darling(attributes(api), default)]
-struct Api {
-    case: Option<Case>,
+pub struct Api {
+    pub case: Option<Case>,
+    pub tag: Option<String>,
+    pub content: Option<String>,
+    pub untagged: bool,
 }
 
 #[derive(Clone, Copy, FromMeta)]
-enum Case {
+pub enum Case {
     #[darling(rename = "camelCase")]
     Camel,
     #[darling(rename = "PascalCase")]
@@ -48,20 +54,8 @@ enum Case {
     Upper,
 }
 
-#[derive(Default, FromAttributes)]
-#[darling(attributes(tf), default)]
-struct VariantName {
-    name: Option<String>,
-}
-
-#[derive(Default, FromAttributes)]
-#[darling(attributes(api), default)]
-struct VariantApiName {
-    name: Option<String>,
-}
-
 impl Api {
-    fn spell(&self, name: &str) -> String {
+    pub fn spell(&self, name: &str) -> String {
         match self.case {
             None => name.to_owned(),
             Some(Case::Camel) => name.to_lower_camel_case(),
@@ -74,22 +68,26 @@ impl Api {
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let api = Api::from_attributes(&input.attrs)?;
+    let has_data = |data: &syn::DataEnum| data.variants.iter().any(|it| !it.fields.is_empty());
+    let is_tagged = api.tag.is_some() || api.content.is_some() || api.untagged;
     match &input.data {
         _ if !input.generics.params.is_empty() => {
             Err(Error::custom("a model cannot be generic").with_span(&input.generics))
         }
+        Data::Enum(data) if has_data(data) || is_tagged => enums::union(input, data, &api),
+        _ if is_tagged => Err(Error::custom("only an enum has a tag").with_span(&input.ident)),
         Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => {
             structure(input, &data.fields, &api)
         }
-        Data::Enum(data) if !data.variants.is_empty() => choice(input, data, &api),
-        _ => Err(Error::custom(
-            "a model is a struct with named fields, or an enum of plain variants",
-        )
-        .with_span(&input.ident)),
+        Data::Enum(data) if !data.variants.is_empty() => enums::choice(input, data, &api),
+        _ => Err(
+            Error::custom("a model is a struct with named fields, or an enum")
+                .with_span(&input.ident),
+        ),
     }
 }
 
-fn value_impl(
+pub fn value_impl(
     ident: &syn::Ident,
     ty: TokenStream,
     write: TokenStream,
@@ -117,6 +115,8 @@ fn heading(input: &DeriveInput) -> Result<(String, String)> {
         deprecated,
         version,
         timeouts,
+        appears_within,
+        idempotency_header,
     } = Declared::from_attributes(&input.attrs)?;
     let Timeouts {
         create,
@@ -136,6 +136,8 @@ fn heading(input: &DeriveInput) -> Result<(String, String)> {
             update,
             delete,
         },
+        appears_within,
+        idempotency_header,
         ..Default::default()
     };
     check_manifest(json!({"resources": [resource]}))
@@ -144,7 +146,7 @@ fn heading(input: &DeriveInput) -> Result<(String, String)> {
     Ok((name, json!(resource).to_string()))
 }
 
-fn check_names(field: &Field, earlier: &[Field], all: &[Field]) -> Result<()> {
+pub fn check_names(field: &Field, earlier: &[Field], all: &[Field]) -> Result<()> {
     let a = &field.attribute;
     if earlier.iter().any(|other| other.attribute.name == a.name) {
         return Err(
@@ -164,7 +166,7 @@ fn check_names(field: &Field, earlier: &[Field], all: &[Field]) -> Result<()> {
     }
 }
 
-fn structure(input: &DeriveInput, fields: &Fields, api: &Api) -> Result<TokenStream> {
+pub fn structure(input: &DeriveInput, fields: &Fields, api: &Api) -> Result<TokenStream> {
     let mut errors = Error::accumulator();
     let parse = |field| errors.handle(Field::parse(field, |name| api.spell(name)));
     let fields: Vec<_> = fields.iter().filter_map(parse).collect();
@@ -210,6 +212,7 @@ fn structure(input: &DeriveInput, fields: &Fields, api: &Api) -> Result<TokenStr
                 name: #name,
                 declared: #declared,
                 fields: &[#(#rows),*],
+                union: ::core::option::Option::None,
             };
         }
 
@@ -230,42 +233,4 @@ fn constant(field: &Field) -> TokenStream {
         #[doc = #doc]
         #visibility const #ident: ::tfwasm_sdk::Attr<#ty> = ::tfwasm_sdk::Attr::new(#pointer);
     }
-}
-
-fn choice(input: &DeriveInput, data: &syn::DataEnum, api: &Api) -> Result<TokenStream> {
-    if let Some(stray) = input.attrs.iter().find(|a| a.path().is_ident("tf")) {
-        return Err(
-            Error::custom("declare this on the field that holds the enum").with_span(stray),
-        );
-    }
-    let (mut names, mut api_names) = (Vec::new(), Vec::new());
-    for variant in &data.variants {
-        if !variant.fields.is_empty() {
-            return Err(
-                Error::custom("a variant of a model cannot hold data").with_span(&variant.ident)
-            );
-        }
-        let name = VariantName::from_attributes(&variant.attrs)?.name;
-        let name = name.unwrap_or_else(|| variant.ident.unraw().to_string().to_snake_case());
-        if names.contains(&name) {
-            return Err(
-                Error::custom(format!("two variants are named `{name}`")).with_span(&variant.ident)
-            );
-        }
-        let api_name = VariantApiName::from_attributes(&variant.attrs)?.name;
-        api_names.push(api_name.unwrap_or_else(|| api.spell(&name)));
-        names.push(name);
-    }
-    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
-    let indices = 0..variants.len();
-    let choices = quote!(&[#(::tfwasm_sdk::__private::Choice { name: #names, api: #api_names }),*]);
-    Ok(value_impl(
-        &input.ident,
-        quote!(Choice(#choices)),
-        quote!(::tfwasm_sdk::Json::from(match self { #(Self::#variants => #names),* })),
-        quote!(match ::tfwasm_sdk::__private::read_choice(json, #choices)? {
-            #(#indices => Self::#variants,)*
-            _ => unreachable!(),
-        }),
-    ))
 }

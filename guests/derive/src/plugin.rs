@@ -15,6 +15,7 @@ struct Options {
     description: Option<String>,
     endpoint: Option<EndpointOption>,
     token: Option<Token>,
+    witness: Option<String>,
     #[darling(default)]
     wants: Wants,
     settings: Option<syn::Path>,
@@ -123,6 +124,7 @@ impl Options {
                 .token
                 .take()
                 .map(|Token { header, prefix }| tfwasm_model::Token { header, prefix }),
+            witness: self.witness.take(),
             wants: tfwasm_model::Wants {
                 hosts: hosts.0,
                 env: env.0,

@@ -40,15 +40,68 @@ class CallsTest(unittest.TestCase):
             self.assertEqual(mock.create(Label(owner="o", token="t")), Label(owner="o", id="7"))
             self.assertEqual((mock.seen.checkpoints, mock.seen.waits), ([{"owner": "o", "id": "7", "size": None}], 1))
 
-    def test_an_unreadable_reply_to_a_create_is_salvaged_or_explained(self):
+    def test_an_unreadable_reply_to_a_create_is_offered_as_far_as_it_fits(self):
         with Mock() as mock:
             mock.expect("POST", "o/labels").reply(201, {"id": 7, "size": "big"})
             mock.expect("POST", "o/labels").reply(201)
             with self.assertRaisesRegex(Error, "`size` in the reply from o/labels must be a number, not a string$"):
                 mock.create(Label(owner="o"))
-            with self.assertRaisesRegex(Error, "the object may exist"):
+            with self.assertRaisesRegex(Error, "is empty, but should be JSON$"):
                 mock.create(Label(owner="o"))
-            self.assertEqual(mock.seen.checkpoints, [{"id": "7"}])
+            self.assertEqual(mock.seen.checkpoints, [{"id": "7"}, {}])
+
+    def test_a_refusal_or_a_page_is_not_the_created_object(self):
+        class Team(Resource):
+            name: str = field(key=True)
+            size: int | None = None
+
+            def create(self, cx):
+                return cx.post("teams", json=self).parse(Team)
+
+        for body, message in [
+            (b'{"ok": false}', "`name` in the reply from teams is missing or empty$"),
+            (b"<p>Sign in</p>", "is not JSON: <p>Sign in</p>$"),
+            (b"<p>" + b"a" * 290 + b" secret-on-the-edge", "a …$"),
+            (b'{"token": "secret", "size": NaN}', "is not JSON: NaN is not a JSON number$"),
+        ]:
+            with self.subTest(body), Mock() as mock:
+                mock.expect("POST", "teams").reply(200, body=body)
+                with self.assertRaisesRegex(Error, message):
+                    mock.create(Team(name="theirs"))
+                self.assertEqual(mock.seen.checkpoints, [{}])
+
+    def test_a_query_is_no_write_but_an_idempotent_request_is(self):
+        class Repeatable(Label):
+            def create(self, cx):
+                cx.post("search", read_only=True).parse(Repeatable)
+                cx.idempotency_header("Request-Id")
+                return cx.post("labels", retry="idempotent").parse(Repeatable)
+
+        with Mock() as mock:
+            mock.expect("POST", "search").reply(200, {"id": 1})
+            mock.expect("POST", "labels").reply(200, {"id": 2})
+            mock.create(Repeatable(owner="o"))
+            self.assertEqual([state["id"] for state in mock.seen.checkpoints], ["2"])
+            self.assertEqual(mock.seen.idempotency_header, "Request-Id")
+
+    def test_a_link_resolves_as_rfc_3986_says(self):
+        with Mock(endpoint="https://api.test/v1?tenant=a") as mock:
+            for link, url in [
+                ("/v1/operations/2?wait=1", "https://api.test/v1/operations/2?tenant=a&wait=1"),
+                ("/operations/2", "https://api.test/operations/2?tenant=a"),
+                ("//other.test/2", "https://other.test/2"),
+                ("operations/2", "operations/2"),
+            ]:
+                mock.expect("GET", url)
+                mock.context().get(url=link)
+            mock.expect("POST", "https://api.test/v1/a/jobs")
+            response = mock.context().post(url="https://api.test/v1/a/jobs")
+            self.assertEqual(response.link("jobs/2"), "https://api.test/v1/a/jobs/2")
+
+    def test_a_page_of_a_list_may_start_with_a_byte_order_mark(self):
+        with Mock() as mock:
+            mock.expect("GET", "sizes").reply(200, body=b"\xef\xbb\xbf[1]")
+            self.assertEqual(list(mock.context().pages(int, "sizes")), [1])
 
     def test_only_404_and_410_mean_gone(self):
         with Mock() as mock:

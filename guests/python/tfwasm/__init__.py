@@ -7,6 +7,7 @@ from .host import Paging
 from .http import GONE, Gone, HttpError, Response
 from .plugin import DataSource, Function, Plugin, Resource
 from .schema import Model, computed, field
+from .union import Union
 
 __all__ = [
     "GONE",
@@ -23,6 +24,7 @@ __all__ = [
     "Plugin",
     "Resource",
     "Response",
+    "Union",
     "computed",
     "field",
 ]

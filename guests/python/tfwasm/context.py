@@ -6,12 +6,12 @@ from itertools import count
 from typing import Any, TypeVar, Unpack
 
 from . import exact, http
-from .errors import Error, Misfit, pointer
+from .errors import Misfit, pointer
 from .hooks import touches
-from .host import Host, Level, Paging
+from .host import Host, Level, Paging, Request
 from .http import GONE, MISSING_STATUSES, Gone, HttpError, Options, Response, Segment
-from .kinds import Source
-from .schema import Model, attributes, check_recognised, keys, type_of
+from .kinds import Source, members
+from .schema import Model, attributes, check_recognised, type_of
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -69,11 +69,12 @@ class Context:
 
     def checkpoint(self, state: Model) -> None:
         """Records the object as it is now, so that a later failure leaves it tainted and not orphaned."""
-        self._record(state)
-
-    def _record(self, state: object) -> None:
         self._unrecorded = False
         self._host.checkpoint(exact.dumps(state))
+
+    def idempotency_header(self, name: str) -> None:
+        """In a create, acts as the resource's `idempotency_header`, for a name that is known only now."""
+        self._host.idempotency_header(str(name))
 
     @property
     def private(self) -> bytes:
@@ -119,8 +120,8 @@ class Context:
 
     def request(self, method: str, *path: Segment, **options: Unpack[Options]) -> Response:
         """Sends a request. Each segment of the path is escaped. A status outside 200 to 299 raises `HttpError`."""
-        request = http.prepare(method, path, options)
-        writes = request.method in ("POST", "PUT", "PATCH") and request.retry != "idempotent"
+        request = self._prepare(method, path, options)
+        writes = request.method in ("POST", "PUT", "PATCH") and not request.read_only
         setback = None
         while True:
             reply = self._host.send(request, setback)
@@ -159,7 +160,7 @@ class Context:
         self, kind: type[T], *path: Segment, at: str = "", paging: Paging | None = None, **options: Unpack[Options]
     ) -> Iterator[T]:
         """The items of the JSON list at `at`, fetched a page at a time as they are needed."""
-        request = http.prepare("GET", path, options)
+        request = self._prepare("GET", path, options)
         subject = f"an item of {http.subject(request.url)}"
         for page in self._host.pages(request, pointer(at), paging or Paging()):
             for item in exact.loads(page):
@@ -168,6 +169,11 @@ class Context:
     def decode(self, kind: type[T], reply: object) -> T:
         """Reads a part of `Response.json()` as `Response.parse` would."""
         return self._decode(kind, reply, "the reply")
+
+    def _prepare(self, method: str, path: Sequence[Segment], options: Options) -> Request:
+        if options.get("url", "").startswith("/"):
+            options["url"] = http.from_root(options["url"], self.endpoint or "")
+        return http.prepare(method, path, options)
 
     def _decode(self, kind: type[T], reply: object, subject: str) -> T:
         known: Model | None = self._known if self._is_own(kind) else None
@@ -195,22 +201,22 @@ class Context:
         try:
             reply = fetch()
             value = self._decode(kind, reply, subject)
-        except Exception as error:
-            if self._salvage(kind, reply) or not isinstance(error, Error):
-                raise
-            raise Error(f"{error}. The request succeeded, so the object may exist: import or delete it") from None
-        self._record(value)
+        except Exception:
+            # The host judges whether this shows that the object was made.
+            readable = _readable(kind, reply)
+            self._unrecorded = not readable
+            self._host.checkpoint(exact.dumps(readable))
+            raise
+        self.checkpoint(value)
         return value
 
-    def _salvage(self, model: type[Model], reply: object) -> bool:
-        """Records what fits of a reply, if with the plan it is enough to find the object again."""
-        state = {}
-        for attribute in attributes(model):
-            with suppress(Misfit):
-                value = attribute.load(reply, Source.API) if isinstance(reply, dict) else None
-                if value not in (None, "") and not attribute.hidden:
-                    state[attribute.name] = value
-        found = all(key.name in state or getattr(self._known, key.member) is not None for key in keys(model))
-        if found:
-            self._record(state)
-        return found
+
+def _readable(model: type[Model], reply: object) -> dict[str, object]:
+    """The attributes that fit, of a reply that as a whole does not."""
+    state = {}
+    for attribute in attributes(model) if isinstance(reply, dict) else ():
+        with suppress(Misfit):
+            value = attribute.load(members(reply), Source.API)
+            if value not in (None, "", [], {}, set()) and not attribute.hidden:
+                state[attribute.name] = value
+    return state

@@ -17,10 +17,12 @@ class Error(Exception):
     """A failure that the user can act on, shown without a traceback.
 
     `at` is the attribute to point at, such as `"rules.0.port"`, or the position of a function's argument.
+    `refused` says that the API definitely refused, so that this call made and changed nothing.
     """
 
-    def __init__(self, message: str, *, at: str | int | None = None) -> None:
+    def __init__(self, message: str, *, at: str | int | None = None, refused: bool = False) -> None:
         super().__init__(message)
+        self.refused = refused
         self.path = None if at is None else pointer(at)
 
 

@@ -32,7 +32,7 @@ def dumps(value: object, *, api: bool = False) -> str:
             _refuse(str(value))
         return str(value)
     if convert := getattr(value, "to_api" if api else "to_state", None):
-        value = convert()
+        return dumps(convert(), api=api)
     if isinstance(value, (dict, Mapping)):
         return "{" + ",".join([f"{quote(str(key))}:{dumps(item, api=api)}" for key, item in value.items()]) + "}"
     if isinstance(value, (list, tuple, set, frozenset)):
@@ -53,6 +53,13 @@ def member(value: Any, path: list[str]) -> Any:
         else:
             value = value.get(step) if isinstance(value, dict) else None
     return value
+
+
+def put(parent: dict[str, Any], path: list[str], value: object) -> None:
+    """Sets the member at `path`, making the objects on the way."""
+    for step in path[:-1]:
+        parent = parent.setdefault(step, {})
+    parent[path[-1]] = value
 
 
 def misfit(wanted: str, value: object) -> Misfit:

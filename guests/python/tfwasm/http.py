@@ -1,10 +1,11 @@
 """Requests and responses. The host adds credentials, follows redirects and retries."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from typing import Any, Final, Literal, Protocol, TypedDict, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urljoin, urlsplit
 
 from . import exact
 from .errors import Error, pointer
@@ -16,6 +17,8 @@ Segment = str | int | float | Decimal | Enum | None
 Fields = Mapping[str, Segment | Sequence[Segment]]
 
 MISSING_STATUSES = (404, 410)
+
+_MAX_QUOTED = 300
 
 
 class Gone(Enum):
@@ -34,7 +37,8 @@ class Options(TypedDict, total=False):
     """The keyword arguments of every request."""
 
     url: str
-    """What the segments are appended to, sent as written: absolute, or relative to the endpoint."""
+    """What the segments are appended to, sent as written: absolute, under the endpoint, or with a leading `/`, from
+    the root of the endpoint's host."""
     trailing_slash: bool
     query: Fields
     """None is left out, and a list repeats its name."""
@@ -44,6 +48,8 @@ class Options(TypedDict, total=False):
     body: bytes
     allow: Sequence[int]
     """Statuses outside 200 to 299 that are no error."""
+    read_only: bool
+    """Marks a POST as changing nothing, as a GraphQL query is."""
     retry: Retry
     retry_on: Sequence[int]
     resend_if: Callable[["Response"], Setback | None]
@@ -66,6 +72,17 @@ def _encode(fields: Fields) -> str:
         for item in (value if isinstance(value, Sequence) and not isinstance(value, str) else [value])
         if item is not None
     )
+
+
+def from_root(url: str, endpoint: str) -> str:
+    """The URL for a link that starts with `/`. The host would put it under the endpoint's path."""
+    base = urlsplit(endpoint)
+    if url.startswith("//"):
+        return urljoin(endpoint, url)
+    if not base.path.strip("/"):
+        return url
+    path, _, query = urljoin(endpoint, url).partition("?")
+    return f"{path}?{'&'.join(filter(None, [base.query, query]))}".removesuffix("?")
 
 
 def _url(segments: Sequence[Segment], options: Options) -> str:
@@ -104,12 +121,25 @@ def prepare(method: str, segments: Sequence[Segment], options: Options) -> Reque
         options.get("retry_on", ()),
         options.get("follow_redirects", True),
         options.get("anonymous", False),
+        options.get("read_only", False),
     )
 
 
 def subject(url: str) -> str:
     """Names a reply in a message. The query is left out, since it may hold a secret."""
     return f"the reply from {url.partition('?')[0]}"
+
+
+def _unreadable(text: str, cause: ValueError) -> str:
+    if not text:
+        return "is empty, but should be JSON"
+    # Broken JSON is most likely the object itself, secrets and all.
+    if text.startswith(("{", "[")) and '":' in text:
+        return f"is not JSON: {cause}"
+    if len(text) > _MAX_QUOTED:
+        # The host can conceal only whole secrets, so no word is cut.
+        text = re.sub(r"[^\s<>]*\Z", "", text[:_MAX_QUOTED]) + "…"
+    return f"is not JSON: {text}"
 
 
 class Reader(Protocol):
@@ -130,6 +160,10 @@ class Response:
         """The first header of this name, in any letter case."""
         return next((value for other, value in self.headers if other == name.lower()), None)
 
+    def link(self, reference: str) -> str:
+        """The absolute URL of a link in this response, such as its `Location`, for a request's `url`."""
+        return urljoin(self.url, reference)
+
     def text(self) -> str:
         """The body, which must be UTF-8."""
         try:
@@ -143,13 +177,12 @@ class Response:
         try:
             return exact.loads(text)
         except ValueError as cause:
-            problem = f"is not JSON: {cause}" if text.strip() else "is empty, but should be JSON"
-            raise Error(f"{subject(self.url)} {problem}") from None
+            raise Error(f"{subject(self.url)} {_unreadable(text.strip(), cause)}") from None
 
     def parse(self, kind: type[T], *, at: str = "") -> T:
         """Reads the JSON body, or its member `at`, as a model or any other type. Unknown members are ignored.
 
-        In a create, the first write that is parsed as the resource made the object, so it is checkpointed.
+        In a create, the first write that is parsed as the resource is checkpointed, as far as it can be read.
         """
         name = f"`{at}` of {subject(self.url)}" if at else subject(self.url)
         value: T = self._read(kind, lambda: exact.member(self.json(), exact.steps(pointer(at))), name)

@@ -44,7 +44,11 @@ class Type:
         if value is None and self.nullable:
             return None
         try:
-            return self._read(value, source)
+            loaded = self._read(value, source)
+            # Only a union reads something as nothing.
+            if loaded is None and not self.nullable:
+                raise Misfit("is none of the expected variants")
+            return loaded
         except Misfit as problem:
             raise problem.within(place) from None
 

@@ -48,9 +48,12 @@ class Resource(Subject):
         version: int = 0,
         timeouts: Mapping[Literal["create", "read", "update", "delete"], str] | None = None,
         moved_from: Sequence[str] = (),
+        appears_within: str | None = None,
+        idempotency_header: str | None = None,
     ) -> None:
         super().__init_subclass__(name=name, deprecated=deprecated)
         cls._declared.update(version=version, timeouts=timeouts or {}, moved_from=moved_from)
+        cls._declared.update(appears_within=appears_within, idempotency_header=idempotency_header)
 
     def create(self, cx: Context) -> "Resource":
         """Makes the object that `self` plans, and returns its state."""
@@ -189,6 +192,7 @@ class Plugin:
         description: str = "",
         endpoint: Endpoint | bool | None = None,
         token: Token | None = None,
+        witness: str | None = None,
         wants: Wants | None = None,
         settings: type[Model] | None = None,
         resources: Sequence[type[Resource]] = (),
@@ -203,6 +207,7 @@ class Plugin:
             "description": description,
             "endpoint": {} if endpoint is True else None if endpoint is False else endpoint,
             "token": token,
+            "witness": witness,
             "wants": wants or {},
             "settings": [attribute.declared for attribute in attributes(settings)] if settings else [],
             "resources": [_declare(model, Resource, ["create", "read", "delete"]) for model in resources],

@@ -26,13 +26,14 @@ class Declarations(TypedDict, total=False):
     optional: bool
     block: Literal["nested", "group"]
     key: bool
+    unique: bool
     replace: bool
     stable: bool
     sensitive: bool
     write_only: bool
     unreturned: bool
     keep_empty: bool
-    equal: Sequence[Literal["case", "json", "trim", "order"]]
+    equal: Sequence[Literal["case", "json", "trim", "order", "server"]]
     one_of: Sequence[object]
     range: tuple[Bound, Bound]
     pattern: str
@@ -47,6 +48,8 @@ class Declarations(TypedDict, total=False):
     """Gives one form for all the spellings of a value that mean the same."""
     api: str | None
     """The attribute's place in the API's JSON, such as `"meta.displayName"`. None if it has none."""
+    flatten: bool
+    """Puts a union's members beside those of the model around it, in the API's JSON."""
 
 
 def field(description: str = "", *, default: Any = MISSING, **declarations: Unpack[Declarations]) -> Any:
@@ -89,16 +92,30 @@ class Model:
         body: dict[str, Any] = {}
         for attribute in attributes(type(self)):
             value = getattr(self, attribute.member)
-            if value is not None and attribute.sent:
-                parent = body
-                for step in attribute.place[:-1]:
-                    parent = parent.setdefault(step, {})
-                parent[attribute.place[-1]] = value
+            if value is None or not attribute.sent:
+                continue
+            if attribute.flatten:
+                members = value.to_api()
+                body |= {members: {}} if isinstance(members, str) else members
+            else:
+                exact.put(body, attribute.place, value)
         return body
 
     def to_state(self) -> dict[str, Any]:
         """The attributes that Terraform stores, under its names."""
         return {a.name: getattr(self, a.member) for a in attributes(type(self)) if not a.write_only}
+
+    @classmethod
+    def _complete(cls, fields: list["Attribute"]) -> None:
+        """Adds what follows from the kind of model to its attributes' declarations."""
+        for attribute in fields:
+            if attribute.flatten and not any(hasattr(model, "_tagging") for model in attribute.models[:1]):
+                raise TypeError(f"{cls.__name__}.{attribute.member}: `flatten` applies to a Union")
+
+    @classmethod
+    def _load(cls, value: Any, source: Source) -> "Model | None":
+        parent = kinds.members(value)
+        return cls(**{attribute.member: attribute.load(parent, source) for attribute in attributes(cls)})
 
 
 class Attribute:
@@ -111,9 +128,10 @@ class Attribute:
         self.type = type_of(annotation, as_set=declared.pop("as_set", False))
         self.canonical: Callable[[Any], object] | None = declared.pop("canonical", None)
         self.models = _models_in(annotation)
-        api = declared.pop("api", self.name)
+        self.flatten: bool = declared.pop("flatten", False)
+        self.api_name: str = declared.pop("api", self.name) or ""
         self.pointer = token(self.name)
-        self.api_pointer = pointer(api or "")
+        self.api_pointer = pointer(self.api_name)
         self.place = exact.steps(self.api_pointer)
         self.key: bool = declared.get("key", False)
         self.computed: bool = declared.get("computed", False)
@@ -144,6 +162,8 @@ class Attribute:
         from_api = source is Source.API
         if from_api and not self.place:
             return None
+        if from_api and self.flatten:
+            return self.type.load(parent, source)
         value = exact.member(parent, self.place) if from_api else parent.get(self.name)
         if value is None:
             if self.hidden if from_api else self.computed:
@@ -186,6 +206,7 @@ def _read_attributes(model: type[Model]) -> list[Attribute]:
             found.append(Attribute(source, annotations[source.name]))
         except TypeError as problem:
             raise TypeError(f"{model.__name__}.{source.name}: {problem}") from None
+    model._complete(found)
     return found
 
 
@@ -195,13 +216,7 @@ def keys(model: type[Model]) -> list[Attribute]:
 
 @cache
 def _object(model: Any) -> Type:
-    fields = attributes(model)
-
-    def read(value: Any, source: Source) -> object:
-        parent = kinds.members(value)
-        return model(**{attribute.member: attribute.load(parent, source) for attribute in fields})
-
-    return Type({"object": [attribute.declared for attribute in fields]}, read)
+    return Type({"object": [attribute.declared for attribute in attributes(model)]}, model._load)
 
 
 def type_of(annotation: Any, *, as_set: bool = False) -> Type:
@@ -231,16 +246,18 @@ def type_of(annotation: Any, *, as_set: bool = False) -> Type:
         return type_of(annotation.__value__, as_set=as_set)
     raise TypeError(
         f"Terraform has no type for {annotation}; use str, int, Decimal, float, bool, Any, a Literal, an Enum, "
-        "a Model, or a list, set, tuple or dict[str, ...] of those"
+        "a Model, a tfwasm.Union, or a list, set, tuple or dict[str, ...] of those"
     )
 
 
 def check_recognised(reply: object, model: type[Model], *, needs_key: bool) -> None:
     """Refuses a reply that would fit only because every attribute may be None."""
+    if hasattr(model, "_tagging"):
+        return
     parent = kinds.members(reply)
     for key in keys(model) if needs_key else ():
         if not key.hidden and exact.member(parent, key.place) in (None, ""):
             raise Misfit("is missing or empty").within(key.api_pointer)
     expected = [attribute.place[0] for attribute in attributes(model) if attribute.place]
-    if expected and parent.keys().isdisjoint(expected):
+    if expected and parent.keys().isdisjoint(expected) and not any(a.flatten for a in attributes(model)):
         raise Misfit("has none of the expected members")

@@ -72,6 +72,7 @@ class Seen:
     locks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     concealed: list[str] = field(default_factory=list)
+    idempotency_header: str | None = None
     waits: int = 0
 
 
@@ -118,6 +119,9 @@ class _ScriptedHost:
         if self._seen.waits > _MAX_WAITS:
             raise Error("timed out")
 
+    def idempotency_header(self, name: str) -> None:
+        self._seen.idempotency_header = name
+
     def send(self, request: Request, setback: Setback | None) -> Exchange:
         line = f"{request.method} {request.url}"
         if not self.script:
@@ -134,7 +138,7 @@ class _ScriptedHost:
 
     def pages(self, request: Request, items: str, paging: Paging) -> Iterator[str]:
         reply = self.send(request, None)
-        found = None if reply.failure else exact.member(exact.loads(reply.body.decode()), exact.steps(items))
+        found = None if reply.failure else exact.member(exact.loads(reply.body.decode("utf-8-sig")), exact.steps(items))
         if not isinstance(found, list):
             raise Error(reply.failure or f"the page has no array at {items!r}")
         yield exact.dumps(found)

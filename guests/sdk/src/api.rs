@@ -4,6 +4,7 @@ use crate::{
     Error, Json, Result,
     place::steps,
     schema::{Field, Object, Type, object},
+    union,
     value::{find_choice, items, members, misfit, tuple_items, whole_digits},
 };
 
@@ -16,6 +17,19 @@ pub(crate) fn put(mut json: &mut Json, pointer: &str, value: Json) {
         json = &mut json[step.as_str()];
     }
     *json = value;
+}
+
+/// Sets a field's member of a body. A flattened union, whose place is `""`, adds its own members.
+pub(crate) fn put_field(body: &mut Json, place: &str, value: Json) {
+    match value {
+        Json::Object(members) if place.is_empty() => {
+            for (name, member) in members {
+                body[name] = member;
+            }
+        }
+        Json::String(variant) if place.is_empty() => body[variant] = object([]),
+        _ => put(body, place, value),
+    }
 }
 
 /// Calls `visit` with each element of a collection or tuple.
@@ -55,11 +69,14 @@ pub(crate) fn to_api(mut json: Json, ty: &Type) -> Json {
             }
         }
         Type::Object(model) => {
+            if let Some(tagging) = model.union {
+                return union::to_api(json, model, tagging);
+            }
             let mut body = object([]);
             for field in model.fields {
                 let value = json[field.name].take();
                 if let Some(place) = field.send.filter(|_| !value.is_null()) {
-                    put(&mut body, place, to_api(value, field.ty));
+                    put_field(&mut body, place, to_api(value, field.ty));
                 }
             }
             return body;
@@ -73,6 +90,14 @@ pub(crate) fn to_api(mut json: Json, ty: &Type) -> Json {
 pub(crate) fn from_api(json: &Json, ty: &Type, known: &Json) -> Result<Json> {
     Ok(match (ty, json) {
         (Type::Nullable(_), Json::Null) => Json::Null,
+        _ if let Some(model) = ty.object()
+            && let Some(tagging) = model.union =>
+        {
+            match union::from_api(json, model, tagging, known)? {
+                Json::Null if !ty.is_nullable() => return Err(union::absent(model)),
+                variant => variant,
+            }
+        }
         // Some APIs write an absent number as "".
         (Type::Nullable(inner), _) if inner.is_number() && json == "" => Json::Null,
         (Type::Nullable(inner), _) => return from_api(json, inner, known),
@@ -132,10 +157,7 @@ fn read_member(reply: &Json, field: &Field, known: &Json) -> Result<Json> {
         Json::Null if field.ty.is_nullable() => Ok(Json::Null),
         // Many APIs leave out what is empty.
         Json::Null if field.omissible || field.ty.element().is_some() => Ok(field.ty.blank()),
-        member => from_api(member, field.ty, known).map_err(|error| {
-            let path = format!("{place}{}", error.path().unwrap_or(""));
-            error.at(path)
-        }),
+        member => from_api(member, field.ty, known).map_err(|error| error.under(place)),
     }
 }
 
@@ -155,27 +177,11 @@ pub(crate) fn check_recognised(reply: &Json, model: &Object, needs_key: bool) ->
     Ok(())
 }
 
-/// The fields of a reply to a create that fit, if they show that the object exists and how to find
-/// it again.
-pub(crate) fn salvage(status: u16, reply: &Json, model: &Object, plan: &Json) -> Option<Json> {
-    let mut state = object(model.fields.iter().filter_map(|field| {
+/// The fields of a reply that fit, even if the reply as a whole does not.
+pub(crate) fn readable(reply: &Json, model: &Object, plan: &Json) -> Json {
+    object(model.fields.iter().filter_map(|field| {
         let member = reply.pointer(field.receive?)?;
         let value = from_api(member, field.ty, &plan[field.name]).ok()?;
-        (!value.is_null()).then_some((field.name, value))
-    }));
-    // Some APIs refuse inside a 200, as when the name is taken. To record the planned key then
-    // would let the next apply destroy someone else's object.
-    let certain = status != 200;
-    if !certain && state == object([]) {
-        return None;
-    }
-    for field in model.key() {
-        if state[field.name].is_null() && (certain || field.is_hidden()) {
-            state[field.name] = plan[field.name].clone();
-        }
-        if state[field.name].is_null() || state[field.name] == "" {
-            return None;
-        }
-    }
-    Some(state)
+        (!value.is_null() && value != "").then_some((field.name, value))
+    }))
 }

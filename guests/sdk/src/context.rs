@@ -10,7 +10,7 @@ use std::{
 use crate::{
     Error, Json, Level, Model, Place, Result, Value, api, host, patch,
     place::touches,
-    schema::{Object, Type, parse},
+    schema::{Object, Type, object, parse},
 };
 
 /// The way to the host: HTTP, settings, what is known of the object, waiting and messages.
@@ -23,9 +23,8 @@ pub struct Context {
     pub(crate) prior: Json,
     pub(crate) config: Json,
     pub(crate) changed: Vec<String>,
-    pub(crate) creating: bool,
-    /// Whether the object has been recorded by a checkpoint.
-    pub(crate) recorded: Cell<bool>,
+    /// Whether this is a create that no checkpoint has told anything of yet.
+    pub(crate) unrecorded: Cell<bool>,
     pub(crate) renew_in: Cell<Option<u32>>,
     pub(crate) rejected: RefCell<Vec<Error>>,
 }
@@ -91,8 +90,15 @@ impl Context {
 
     pub(crate) fn record(&self, mut state: Json, ty: &Type) {
         api::remove_fields(&mut state, ty, |field, _| field.write_only);
-        self.recorded.set(true);
+        if state != object([]) {
+            self.unrecorded.set(false);
+        }
         host::call::checkpoint(&state.to_string());
+    }
+
+    /// In a create, acts as the resource's `idempotency_header`, for a name that is known only now.
+    pub fn idempotency_header(&self, name: &str) {
+        host::http::idempotency_header(name);
     }
 
     /// The bytes kept with the object between calls, such as an ETag.
@@ -209,7 +215,7 @@ impl Context {
 
     fn fit(&self, reply: &Json, ty: &Type) -> Result<Json> {
         let own = self.own_model(ty).is_some();
-        if let Type::Object(model) = ty {
+        if let Type::Object(model @ Object { union: None, .. }) = ty {
             api::check_recognised(reply, model, own)?;
         }
         api::from_api(reply, ty, if own { &self.known } else { &Json::Null })

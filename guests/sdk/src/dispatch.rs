@@ -17,7 +17,7 @@ impl Context {
         Context {
             known: plan,
             config,
-            creating: true,
+            unrecorded: true.into(),
             ..Context::default()
         }
     }

@@ -13,6 +13,7 @@ pub struct Error {
     message: String,
     path: String,
     status: Option<u16>,
+    refused: bool,
 }
 
 /// Returns an [`Error`] with a formatted message, perhaps on an attribute.
@@ -46,6 +47,7 @@ impl Error {
             message: message.to_string(),
             path: String::new(),
             status: None,
+            refused: false,
         }
     }
 
@@ -67,6 +69,18 @@ impl Error {
         self
     }
 
+    /// Says that the API definitely refused, so that this call made and changed nothing. The user
+    /// is then not told that the object may exist.
+    pub fn refused(mut self) -> Self {
+        self.refused = true;
+        self
+    }
+
+    /// Whether the error is marked as [`refused`](Self::refused).
+    pub fn is_refused(&self) -> bool {
+        self.refused
+    }
+
     /// The HTTP status, if a reply with a failing one caused this error.
     pub fn status(&self) -> Option<u16> {
         self.status
@@ -83,8 +97,13 @@ impl Error {
     }
 
     /// Moves an error in a part of a value to the value around it.
-    pub(crate) fn within(mut self, step: &str) -> Self {
-        self.path.insert_str(0, &token(step));
+    pub(crate) fn within(self, step: &str) -> Self {
+        self.under(&token(step))
+    }
+
+    /// As `within`, for a part at a JSON Pointer.
+    pub(crate) fn under(mut self, pointer: &str) -> Self {
+        self.path.insert_str(0, pointer);
         self
     }
 
@@ -97,11 +116,7 @@ impl Error {
     }
 
     pub(crate) fn from_host(error: types::Error) -> Self {
-        Error {
-            message: error.message,
-            path: error.path.unwrap_or_default(),
-            status: None,
-        }
+        Error::new(error.message).under(&error.path.unwrap_or_default())
     }
 
     pub(crate) fn into_host(self) -> types::Error {

@@ -60,6 +60,7 @@ mod registry;
 mod schema;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+mod union;
 mod value;
 
 #[cfg(target_family = "wasm")]
@@ -104,7 +105,8 @@ pub mod __private {
     pub use crate::{
         exports::Exported,
         registry::*,
-        schema::{Choice, Field, Object, Type},
+        schema::{Choice, Field, Object, Tagging, Type},
+        union::{read_variant, write_variant},
         value::{canonical, read_choice, read_field, write_object},
     };
 }

@@ -26,6 +26,14 @@ const OUTPUT_DECLARATIONS: &[&str] = &[
     "equal",
 ];
 
+/// What a struct declares only where it serves as a resource.
+const RESOURCE_DECLARATIONS: &[&str] = &[
+    "version",
+    "timeouts",
+    "appears_within",
+    "idempotency_header",
+];
+
 impl Plugin {
     /// The manifest that the host reads.
     pub fn manifest(&self) -> Json {
@@ -56,7 +64,7 @@ fn retain(json: &mut Json, keep: &dyn Fn(&str) -> bool) {
 
 fn shape<T>(entry: &Entry<T>) -> Json {
     let mut shape = parse_static(entry.model.declared);
-    retain(&mut shape, &|name| !["version", "timeouts"].contains(&name));
+    retain(&mut shape, &|name| !RESOURCE_DECLARATIONS.contains(&name));
     shape["name"] = entry.name.into();
     shape["attributes"] = attributes(entry.model, Role::Top);
     shape["hooks"] = hooks(&[("validate", entry.validate.is_some())]);
@@ -150,7 +158,7 @@ fn attribute(field: &Field, role: Role) -> Json {
     let mut attribute = field.declarations();
     match role {
         Role::Top => {}
-        Role::Nested => retain(&mut attribute, &|name| name != "key"),
+        Role::Nested => retain(&mut attribute, &|name| !["key", "unique"].contains(&name)),
         Role::Output => {
             retain(&mut attribute, &|name| OUTPUT_DECLARATIONS.contains(&name));
             attribute["computed"] = true.into();

@@ -2,9 +2,10 @@
 
 use crate::{
     Json,
-    api::{put, to_api},
+    api::{put_field, to_api},
     place::{token, touches},
     schema::{Type, object},
+    union,
 };
 
 /// The JSON merge patch that turns `old` into `new`.
@@ -36,9 +37,13 @@ pub(crate) fn of_changes(
     path: &str,
     changed: &[String],
 ) -> Json {
+    let sent = |value: &Json| to_api(value.clone(), ty);
     let Some(model) = ty.object().filter(|_| !prior.is_null() && !plan.is_null()) else {
-        return merge_patch(&to_api(prior.clone(), ty), &to_api(plan.clone(), ty));
+        return merge_patch(&sent(prior), &sent(plan));
     };
+    if let Some(tagging) = model.union {
+        return union::merge_patch(&sent(prior), &sent(plan), tagging);
+    }
     let mut patch = object([]);
     for field in model.fields {
         let Some(place) = field.send else { continue };
@@ -46,11 +51,25 @@ pub(crate) fn of_changes(
         let path = format!("{path}{}", token(field.name));
         // A write-only value has no prior to be compared with, so it is always sent.
         if touches(changed, &path) || holds_write_only(after, field.write_only, field.ty) {
-            let member = of_changes(before, after, field.ty, &path, changed);
-            put(&mut patch, place, member);
+            let member = match field.ty.object().and_then(|model| model.union) {
+                Some(tagging) if place.is_empty() => {
+                    union::merge_patch(&flat(before, field.ty), &flat(after, field.ty), tagging)
+                }
+                _ => of_changes(before, after, field.ty, &path, changed),
+            };
+            put_field(&mut patch, place, member);
         }
     }
     patch
+}
+
+/// The members that a flattened union adds to a body.
+fn flat(value: &Json, ty: &Type) -> Json {
+    let mut members = object([]);
+    if !value.is_null() {
+        put_field(&mut members, "", to_api(value.clone(), ty));
+    }
+    members
 }
 
 fn holds_write_only(value: &Json, write_only: bool, ty: &Type) -> bool {

@@ -36,6 +36,22 @@ pub struct Object {
     /// The manifest's members for the struct as a whole, as JSON.
     pub declared: &'static str,
     pub fields: &'static [Field],
+    /// Set for an enum with data. Each field is then a variant, and its `send` the API's name for it.
+    pub union: Option<Tagging>,
+}
+
+/// How an API tells a union's variants apart. The places are JSON Pointers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tagging {
+    /// `{"http": {…}}`
+    External,
+    /// `{"type": "http", …}`, or with `content`, `{"type": "http", "config": {…}}`
+    Tag {
+        tag: &'static str,
+        content: Option<&'static str>,
+    },
+    /// By the data alone.
+    Untagged,
 }
 
 pub struct Field {
@@ -52,6 +68,8 @@ pub struct Field {
     pub omissible: bool,
     pub write_only: bool,
     pub unreturned: bool,
+    /// A variant with no data, which is `true` when chosen.
+    pub unit: bool,
     pub canonical: Option<fn(&Json) -> Result<Json>>,
 }
 
@@ -117,6 +135,15 @@ impl Type {
         matches!(held.non_null(), Type::Object(_))
     }
 
+    /// Whether its JSON is an object, which can share a tag's.
+    pub const fn has_members(&self) -> bool {
+        matches!(self.non_null(), Type::Object(_) | Type::Map(_))
+    }
+
+    pub const fn is_union(&self) -> bool {
+        matches!(self.non_null(), Type::Object(Object { union: Some(_), .. }))
+    }
+
     /// Whether a value of the type can stand for "not set".
     pub const fn can_be_empty(&self) -> bool {
         matches!(self, Type::Nullable(_) | Type::String | Type::Dynamic) || self.element().is_some()
@@ -148,6 +175,10 @@ impl Type {
             Type::List(_) | Type::Set(_) => Json::Array(Vec::new()),
             Type::Map(_) => object([]),
             Type::Tuple(types) => Json::Array(types.iter().map(|ty| ty.blank()).collect()),
+            Type::Object(model) if model.union.is_some() => {
+                let first = &model.fields[0];
+                object([(first.name, first.ty.non_null().blank())])
+            }
             Type::Object(model) => object(model.fields.iter().map(|f| (f.name, f.unset()))),
         }
     }

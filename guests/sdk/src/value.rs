@@ -340,5 +340,6 @@ impl Model for () {
         name: "",
         declared: "{}",
         fields: &[],
+        union: None,
     };
 }

@@ -14,6 +14,7 @@ import {
   t,
 } from "../tfwasm/index.ts";
 import { withMock } from "../tfwasm/testing.ts";
+import "./unions.ts";
 
 const Label = t.object({
   owner: t.string().key().api(null),
@@ -86,14 +87,73 @@ test("a create is checkpointed before it polls", () =>
     assert.equal(mock.seen.waits, 1);
   }));
 
-test("an unreadable reply to a create is salvaged or explained", () =>
+test("an unreadable reply to a create is offered as far as it fits", () =>
   withMock(async (mock) => {
     mock.expect("POST", "o/labels").reply(201, { id: 7, maxSize: "big" });
     mock.expect("POST", "o/labels").reply(201);
     await assert.rejects(mock.create(label, { owner: "o" }), /`maxSize` in the reply .* a number, not a string$/);
-    await assert.rejects(mock.create(label, { owner: "o" }), /the object may exist/);
-    assert.deepEqual(mock.seen.checkpoints, [{ id: "7" }]);
+    await assert.rejects(mock.create(label, { owner: "o" }), /is empty, but should be JSON$/);
+    assert.deepEqual(mock.seen.checkpoints, [{ id: "7" }, {}]);
   }));
+
+test("a refusal or a page is not the created object", async () => {
+  const Team = t.object({ name: t.string().key(), size: t.integer().optional() });
+  const team = resource(Team, { create: (_, cx) => cx.post(["teams"]).parse(Team), read: () => GONE, delete() {} });
+  for (const [body, message] of [
+    ['{"ok": false}', /`name` in the reply from teams is missing or empty$/],
+    ["<p>Sign in</p>", /is not JSON: <p>Sign in<\/p>$/],
+    [`<p>${"a".repeat(290)} secret-on-the-edge`, /a …$/],
+    ['{"token": "secret", "size": 1', /is not JSON: (?!.*secret)/],
+  ] as const) {
+    await withMock(async (mock) => {
+      mock.expect("POST", "teams").reply(200, undefined, { body });
+      await assert.rejects(mock.create(team, { name: "theirs" }), message);
+      assert.deepEqual(mock.seen.checkpoints, [{}]);
+    });
+  }
+});
+
+test("a query is no write, but an idempotent request is", () =>
+  withMock(async (mock) => {
+    const repeatable = resource(Label, {
+      ...label.methods,
+      create(_, cx) {
+        cx.post(["search"], { readOnly: true }).parse(Label);
+        cx.idempotencyHeader("Request-Id");
+        return cx.post(["labels"], { retry: "idempotent" }).parse(Label);
+      },
+    });
+    mock.expect("POST", "search").reply(200, { id: 1 });
+    mock.expect("POST", "labels").reply(200, { id: 2 });
+    await mock.create(repeatable, { owner: "o" });
+    assert.deepEqual(mock.seen.checkpoints, [{ owner: "o", id: "2", max_size: null, token: null }]);
+    assert.equal(mock.seen.idempotencyHeader, "Request-Id");
+  }));
+
+test("a link resolves as RFC 3986 says", () =>
+  withMock(
+    async (mock) => {
+      for (const [link, url] of [
+        ["/v1/operations/2?wait=1", "https://api.test/v1/operations/2?tenant=a&wait=1"],
+        ["/operations/2", "https://api.test/operations/2?tenant=a"],
+        ["//other.test/2", "https://other.test/2"],
+        ["operations/2", "operations/2"],
+      ] as const) {
+        mock.expect("GET", url);
+        mock.context().get([], { url: link });
+        mock.expect("GET", url);
+        await fetch(link);
+      }
+      for (const base of ["https://api.test/v1/a/jobs?page=1", "https://api.test"]) {
+        mock.expect("POST", base);
+        const reply = mock.context().post([], { url: base });
+        for (const link of ["jobs/2", "../2?a=/b", "/2", "?page=2", "", "//other.test", "HTTP://other.test/2"]) {
+          assert.equal(new URL(reply.link(link)).href, new URL(link, base).href);
+        }
+      }
+    },
+    { endpoint: "https://api.test/v1?tenant=a" },
+  ));
 
 test("only 404 and 410 mean gone", () =>
   withMock(async (mock) => {

@@ -1,11 +1,11 @@
 /** The call in progress. */
 
-import { explaining, Failure, Misfit, pointer } from "./errors.ts";
+import { explaining, Misfit, pointer } from "./errors.ts";
 import { type Json, member, parseJson, stringifyJson } from "./exact.ts";
 import { touches } from "./hooks.ts";
 import type { Host, Level, Paging, Setback } from "./host.ts";
 import { GONE, HttpError, MISSING_STATUSES, type Path, prepare, Reply, type RequestOptions, subject } from "./http.ts";
-import { attributesOf, checkRecognised, keysOf, readAttribute } from "./objects.ts";
+import { attributesOf, checkRecognised, readAttribute } from "./objects.ts";
 import type { AnySchema, Infer } from "./schema.ts";
 
 const CONFIGURATION = "the configuration";
@@ -82,6 +82,11 @@ export class Context<State = unknown, Plan = State> {
     this.host.checkpoint(stringifyJson(Object.fromEntries(given.map(({ name }) => [name, member(written, [name])]))));
   }
 
+  /** In a create, acts as the resource's `idempotencyHeader`, for a name that is known only now. */
+  idempotencyHeader(name: string): void {
+    this.host.idempotencyHeader(name);
+  }
+
   /** Bytes kept with the object between calls. They are stored unencrypted. */
   get privateBytes(): Uint8Array {
     return this.host.getPrivate();
@@ -140,7 +145,7 @@ export class Context<State = unknown, Plan = State> {
   /** Sends a request. Each segment of the path is escaped. A status outside 200 to 299 throws `HttpError`. */
   request(method: string, path: Path, options: RequestOptions = {}): Reply {
     const request = prepare(this.host, method, path, options);
-    const writes = ["POST", "PUT", "PATCH"].includes(request.method) && request.retry !== "idempotent";
+    const writes = ["POST", "PUT", "PATCH"].includes(request.method) && !request.readOnly;
     for (let setback: Setback | undefined; ; ) {
       const response = this.host.send(request, setback);
       const reply = new Reply(this.host, response, (schema, body, name) =>
@@ -224,24 +229,26 @@ export class Context<State = unknown, Plan = State> {
       this.checkpoint(value as Partial<State>);
       return value;
     } catch (error) {
-      if (this.salvage(schema, reply) || !(error instanceof Failure)) throw error;
-      throw new Failure(`${error.message}. The request succeeded, so the object may exist: import or delete it`);
+      // The host judges whether this shows that the object was made.
+      const state = readable(schema, reply);
+      this.checkpoint(state as Partial<State>);
+      this.unrecorded = Object.keys(state).length === 0;
+      throw error;
     }
   }
+}
 
-  /** Records what fits of a reply, if with the plan it is enough to find the object again. */
-  private salvage(schema: AnySchema, reply: Json): boolean {
-    const state: Record<string, unknown> = {};
-    for (const attribute of attributesOf(schema)) {
-      try {
-        const value = member(reply, attribute.place) === null ? null : readAttribute(attribute, reply, "api");
-        if (!attribute.hidden && (value ?? "") !== "") state[attribute.member] = value;
-      } catch (error) {
-        if (!(error instanceof Misfit)) throw error;
-      }
+/** The attributes that fit, of a reply that as a whole does not. */
+function readable(schema: AnySchema, reply: Json): Record<string, unknown> {
+  const state: Record<string, unknown> = {};
+  for (const attribute of attributesOf(schema)) {
+    try {
+      const isGiven = attribute.schema.traits.flatten || member(reply, attribute.place) !== null;
+      const value = isGiven ? readAttribute(attribute, reply, "api") : null;
+      if (!attribute.hidden && (value ?? "") !== "") state[attribute.member] = value;
+    } catch (error) {
+      if (!(error instanceof Misfit)) throw error;
     }
-    const found = keysOf(schema).every(({ member: key }) => key in state || member(this.subject.known, [key]) !== null);
-    if (found) this.checkpoint(state as Partial<State>);
-    return found;
   }
+  return state;
 }

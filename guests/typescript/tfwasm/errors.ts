@@ -13,10 +13,15 @@ export function pointer(place: string | number): string {
 /** A failure that the user can act on, shown without a stack trace. */
 export class Failure extends Error {
   readonly path: string | null;
+  readonly refused: boolean;
 
-  /** `at` is the attribute to point at, such as `"rules.0.port"`, or the position of a function's argument. */
-  constructor(message: string, options: { at?: string | number | null } = {}) {
+  /**
+   * `at` is the attribute to point at, such as `"rules.0.port"`, or the position of a function's argument.
+   * `refused` says that the API definitely refused, so that this call made and changed nothing.
+   */
+  constructor(message: string, options: { at?: string | number | null; refused?: boolean } = {}) {
     super(message);
+    this.refused = options.refused ?? false;
     this.path = options.at == null ? null : pointer(options.at);
   }
 }

@@ -52,6 +52,10 @@ export function stringifyJson(value: unknown): string {
   return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${stringifyJson(member)}`).join(",")}}`;
 }
 
+export function isNumber(value: unknown): boolean {
+  return typeof value === "number" || typeof value === "bigint" || value instanceof Decimal;
+}
+
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Decimal);
 }
@@ -59,6 +63,15 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 export function steps(pointer: string): string[] {
   const unescaped = (step: string) => step.replaceAll("~1", "/").replaceAll("~0", "~");
   return pointer.split("/").slice(1).map(unescaped);
+}
+
+/** Sets the member at `path`, making the objects on the way. */
+export function put(body: object, path: readonly string[], value: unknown): void {
+  let parent = body as Record<string, unknown>;
+  path.forEach((step, depth) => {
+    parent[step] = depth === path.length - 1 ? value : (member(parent, [step]) ?? {});
+    parent = parent[step] as typeof parent;
+  });
 }
 
 /** What is at `path`, or null. */

@@ -1,6 +1,7 @@
-/** The standard `fetch`, through the host. A relative URL is under the endpoint. */
+/** The standard `fetch`, through the host. A relative URL is under the endpoint, unless it starts with `/`. */
 
 import type { Host } from "./host.ts";
+import { fromRoot } from "./links.ts";
 
 const BODILESS_STATUSES = [204, 205, 304];
 
@@ -28,7 +29,7 @@ export function fetchThrough(host: Host): typeof fetch {
     if (type && !headers.has("content-type")) headers.set("content-type", type);
     const answer = host.send({
       method: method.toUpperCase(),
-      url: given?.url ?? String(input),
+      url: given?.url ?? fromRoot(host, String(input)),
       headers: [...headers],
       body,
       retry: "standard",

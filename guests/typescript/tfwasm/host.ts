@@ -13,6 +13,7 @@ export interface WireRequest {
   retryStatuses: number[];
   followRedirects: boolean;
   anonymous: boolean;
+  readOnly?: boolean;
 }
 
 export interface WireResponse {
@@ -45,6 +46,7 @@ export interface Host {
   log(level: Level, message: string): void;
   backoff(attempt: number): void;
   sleep(milliseconds: number): void;
+  idempotencyHeader(name: string): void;
   send(request: WireRequest, setback?: Setback): WireResponse;
   pages(request: WireRequest, items: string, paging: Paging): Iterable<string>;
   /** Each engine has its own fast way to and from UTF-8. */

@@ -3,6 +3,7 @@
 import { Failure, pointer } from "./errors.ts";
 import { Decimal, type Json, member, parseJson, steps, stringifyJson } from "./exact.ts";
 import type { Host, Retry, Setback, WireRequest, WireResponse } from "./host.ts";
+import { fromRoot, resolve } from "./links.ts";
 import type { AnySchema, Infer } from "./schema.ts";
 
 /** What `read` returns for an object that certainly no longer exists. A stray null cannot say so. */
@@ -10,12 +11,17 @@ export const GONE: unique symbol = Symbol("GONE");
 
 export const MISSING_STATUSES = [404, 410];
 
+const MAX_QUOTED = 300;
+
 export type Segment = string | number | bigint | boolean | Decimal | null | undefined;
 export type Path = readonly Segment[];
 type Fields = Record<string, Segment | readonly Segment[]>;
 
 export interface RequestOptions {
-  /** What the segments are appended to, sent as written: absolute, or relative to the endpoint. */
+  /**
+   * What the segments are appended to, sent as written: absolute, under the endpoint, or with a leading `/`, from the
+   * root of the endpoint's host.
+   */
   url?: string;
   trailingSlash?: boolean;
   /** Null is left out, and an array repeats its name. */
@@ -26,6 +32,8 @@ export interface RequestOptions {
   body?: string | Uint8Array;
   /** Statuses outside 200 to 299 that are no error. */
   allow?: readonly number[];
+  /** Marks a POST as changing nothing, as a GraphQL query is. */
+  readOnly?: boolean;
   retry?: Retry;
   retryOn?: readonly number[];
   /** Finds, inside a reply, that the API is busy. The host then pauses and sends the request again. */
@@ -48,9 +56,9 @@ function encodeFields(fields: Fields): string {
   return Object.entries(fields).flatMap(pairs).join("&");
 }
 
-function url(segments: Path, options: RequestOptions): string {
+function url(base: string, segments: Path, options: RequestOptions): string {
   if (!Array.isArray(segments)) throw new TypeError('write a path as segments, such as ["shelves", id]');
-  let [, path = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(options.url ?? "") ?? [];
+  let [, path = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(base) ?? [];
   for (const segment of segments) {
     const parent = path === "" ? "" : path.replace(/\/*$/, "/");
     if (segment == null || segment === "" || segment === "." || segment === "..") {
@@ -79,19 +87,28 @@ export function prepare(host: Host, method: string, path: Path, options: Request
   for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name.toLowerCase(), value);
   return {
     method: method.toUpperCase(),
-    url: url(path, options),
+    url: url(fromRoot(host, options.url ?? ""), path, options),
     headers: [...headers].filter(([, value]) => value != null).map(([name, value]) => [name, String(value)]),
     body: typeof body === "string" ? host.encode(body) : body,
     retry: options.retry ?? "standard",
     retryStatuses: [...(options.retryOn ?? [])],
     followRedirects: options.followRedirects ?? true,
     anonymous: options.anonymous ?? false,
+    readOnly: options.readOnly ?? false,
   };
 }
 
 /** Names a reply in a message. The query is left out, since it may hold a secret. */
 export function subject(url: string): string {
   return `the reply from ${url.split("?")[0]}`;
+}
+
+function unreadable(text: string, cause: Error): string {
+  if (!text) return "is empty, but should be JSON";
+  // Broken JSON is most likely the object itself, secrets and all.
+  if (/^[{[]/.test(text) && text.includes('":')) return `is not JSON: ${cause.message}`;
+  // The host can conceal only whole secrets, so no word is cut.
+  return `is not JSON: ${text.length > MAX_QUOTED ? text.slice(0, MAX_QUOTED).replace(/[^\s<>]*$/, "…") : text}`;
 }
 
 export type Reader = (schema: AnySchema, body: () => Json, subject: string) => unknown;
@@ -119,6 +136,11 @@ export class Reply {
     return this.headers.find(([other]) => other === name.toLowerCase())?.[1] ?? null;
   }
 
+  /** The absolute URL of a link in this reply, such as its `Location`, for a request's `url`. */
+  link(reference: string): string {
+    return resolve(this.url, reference);
+  }
+
   /** The body, which must be UTF-8. */
   text(): string {
     try {
@@ -134,15 +156,14 @@ export class Reply {
     try {
       return parseJson(text);
     } catch (cause) {
-      const problem = text.trim() ? `is not JSON: ${(cause as Error).message}` : "is empty, but should be JSON";
-      throw new Failure(`${subject(this.url)} ${problem}`);
+      throw new Failure(`${subject(this.url)} ${unreadable(text.trim(), cause as Error)}`);
     }
   }
 
   /**
    * Reads the JSON body, or its member `at`. Unknown members are ignored.
    *
-   * In a create, the first write that is parsed as the resource made the object, so it is checkpointed.
+   * In a create, the first write that is parsed as the resource is checkpointed, as far as it can be read.
    */
   parse<S extends AnySchema>(schema: S, at = ""): Infer<S> {
     const name = at ? `\`${at}\` of ${subject(this.url)}` : subject(this.url);

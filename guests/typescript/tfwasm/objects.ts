@@ -1,7 +1,7 @@
 /** Objects, between Terraform's form, the API's and the plugin's. */
 
-import { Misfit, token } from "./errors.ts";
-import { isObject, member, steps } from "./exact.ts";
+import { Misfit, pointer, token } from "./errors.ts";
+import { isObject, member, put, steps } from "./exact.ts";
 import { type AnySchema, type Attribute, type Kind, type Source, snakeCase } from "./schema.ts";
 
 /** Names the kind of the value and not the value, which may be a secret. */
@@ -18,7 +18,8 @@ export function members(value: unknown): Record<string, unknown> {
 }
 
 function attribute([key, schema]: [string, AnySchema]): Attribute {
-  const apiPointer = schema.traits.apiPointer ?? token(key);
+  const { apiName } = schema.traits;
+  const apiPointer = apiName === undefined ? token(key) : pointer(apiName);
   const hidden = Boolean(schema.declared.write_only || schema.declared.unreturned || !apiPointer);
   return { member: key, name: snakeCase(key), schema, place: steps(apiPointer), apiPointer, hidden };
 }
@@ -31,6 +32,7 @@ export function declare({ name, schema: { kind, declared } }: Attribute): object
 export function readAttribute({ name, schema, place, apiPointer, hidden }: Attribute, parent: unknown, source: Source) {
   const fromApi = source === "api";
   if (fromApi && !apiPointer) return null;
+  if (fromApi && schema.traits.flatten) return schema.load(parent, source);
   const value = member(parent, fromApi ? place : [name]);
   if (value === null) {
     if ((fromApi ? hidden : schema.declared.computed) || schema.traits.nullable) return null;
@@ -46,11 +48,9 @@ function toApi(attributes: readonly Attribute[], value: unknown): object {
   for (const { member: key, schema, place } of attributes) {
     const part = member(value, [key]);
     if (part === null || (schema.declared.computed && !schema.declared.optional)) continue;
-    let parent: Record<string, unknown> = body;
-    place.forEach((step, depth) => {
-      parent[step] = depth === place.length - 1 ? schema.write(part, "api") : (member(parent, [step]) ?? {});
-      parent = parent[step] as typeof parent;
-    });
+    const written = schema.write(part, "api");
+    if (schema.traits.flatten) Object.assign(body, typeof written === "string" ? { [written]: {} } : written);
+    else put(body, place, written);
   }
   return body;
 }
@@ -88,12 +88,13 @@ export function keysOf(schema: AnySchema): Attribute[] {
 /** Refuses a reply that would fit only because every attribute may be null. */
 export function checkRecognised(reply: unknown, schema: AnySchema, needsKey: boolean): void {
   const expected = attributesOf(schema).flatMap(({ place }) => place.slice(0, 1));
-  if (expected.length === 0 || (reply === null && schema.traits.nullable)) return;
+  if (expected.length === 0 || schema.kind.isUnion || (reply === null && schema.traits.nullable)) return;
   const parent = members(reply);
   for (const key of needsKey ? keysOf(schema) : []) {
     if (!key.hidden && (member(parent, key.place) ?? "") === "") {
       throw Object.assign(new Misfit("is missing or empty"), { path: key.apiPointer });
     }
   }
+  if (attributesOf(schema).some((each) => each.schema.traits.flatten)) return;
   if (!expected.some((name) => Object.hasOwn(parent, name))) throw new Misfit("has none of the expected members");
 }

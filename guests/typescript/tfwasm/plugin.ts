@@ -38,6 +38,10 @@ export interface ResourceMethods<State, Plan, Key> extends Validated {
   /** Converts the state of a type in `movedFrom`. By default, attributes of the same name carry over. */
   moveState?(sourceType: string, version: number, state: Stored): Stored;
   timeouts?: { create?: string; read?: string; update?: string; delete?: string };
+  /** How long a new object may take to show in reads, such as `"30s"`. */
+  appearsWithin?: string;
+  /** The header by which the API recognises a repeated create. */
+  idempotencyHeader?: string;
 }
 
 export interface Resource<State = unknown, Plan = unknown, Key = unknown> {
@@ -100,6 +104,8 @@ export interface Definition {
   /** A plugin with resources or data sources has an endpoint, unless this is false. */
   endpoint?: { name?: string; env?: string; default?: string } | false;
   token?: { header?: string; prefix?: string };
+  /** A path under the endpoint that answers only a valid login. It then vouches for each 404. */
+  witness?: string;
   wants?: { hosts?: string[]; env?: string[] };
   settings?: AnySchema;
   resources?: Record<string, Resource>;
@@ -123,8 +129,9 @@ function declareSubject([name, { schema, methods }]: [string, Resource | DataSou
 }
 
 function declareResource(entry: [string, Resource]): object {
-  const { update, version, timeouts, movedFrom } = entry[1].methods;
-  return { ...declareSubject(entry), update: Boolean(update), version, timeouts, moved_from: movedFrom };
+  const { update, version, timeouts, movedFrom, appearsWithin, idempotencyHeader } = entry[1].methods;
+  const renamed = { moved_from: movedFrom, appears_within: appearsWithin, idempotency_header: idempotencyHeader };
+  return { ...declareSubject(entry), update: Boolean(update), version, timeouts, ...renamed };
 }
 
 function declareParameters(fields: Fields = {}): object[] {

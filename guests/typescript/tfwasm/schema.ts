@@ -1,6 +1,6 @@
 /** A schema: a Terraform type, the declarations on it, and the TypeScript type that follows from both. */
 
-import { Misfit, pointer } from "./errors.ts";
+import { Misfit } from "./errors.ts";
 import type { Decimal } from "./exact.ts";
 
 /** Where JSON comes from, which decides its names and what may be null. */
@@ -20,6 +20,8 @@ export interface Kind {
   choices?: readonly unknown[] | undefined;
   /** Of an object, or of the objects in a collection. */
   attributes?: readonly Attribute[] | undefined;
+  /** Its attributes are variants. It reads a reply that holds none as null. */
+  isUnion?: boolean;
 }
 
 /** One member of an object, worked out when the plugin is built. */
@@ -51,7 +53,8 @@ interface Declared {
 /** What the SDK keeps to itself. */
 interface Traits {
   nullable?: boolean;
-  apiPointer?: string;
+  apiName?: string;
+  flatten?: boolean;
   canonical?(value: unknown): unknown;
 }
 
@@ -121,6 +124,11 @@ export class Schema<State, Plan = State, Key = false> {
     return this.with<State, Plan, true>({ key: true });
   }
 
+  /** No two objects have the same values of all the attributes so marked. */
+  unique() {
+    return this.with({ unique: true });
+  }
+
   /** A change replaces the object. */
   replace() {
     return this.with({ replace: true });
@@ -146,7 +154,7 @@ export class Schema<State, Plan = State, Key = false> {
   }
 
   /** Spellings that are no change. */
-  equal(...rules: ("case" | "json" | "trim" | "order")[]) {
+  equal(...rules: ("case" | "json" | "trim" | "order" | "server")[]) {
     return this.with({ equal: [...(this.declared.equal ?? []), ...rules] });
   }
 
@@ -191,7 +199,13 @@ export class Schema<State, Plan = State, Key = false> {
 
   /** The attribute's place in the API's JSON, such as `"meta.displayName"`. Null if it has none. */
   api(place: string | null) {
-    return this.with({}, { apiPointer: pointer(place ?? "") });
+    return this.with({}, { apiName: place ?? "" });
+  }
+
+  /** Puts a union's members beside those of the object around it, in the API's JSON. */
+  flatten() {
+    if (!this.kind.isUnion) throw new TypeError("flatten applies to a union");
+    return this.with({}, { flatten: true });
   }
 
   /** A request body: the API's names, without what is null or only computed. */
@@ -207,7 +221,9 @@ export class Schema<State, Plan = State, Key = false> {
   /** @internal */
   load(value: unknown, source: Source, place = ""): State {
     try {
-      return (value == null && this.traits.nullable ? null : this.kind.read(value ?? null, source)) as State;
+      const loaded = value == null && this.traits.nullable ? null : this.kind.read(value ?? null, source);
+      if (loaded === null && !this.traits.nullable) throw new Misfit("is none of the expected variants");
+      return loaded as State;
     } catch (error) {
       if (error instanceof Misfit) error.path = place + error.path;
       throw error;

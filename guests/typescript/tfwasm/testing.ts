@@ -105,6 +105,7 @@ class Mock {
     locks: [] as string[],
     warnings: [] as string[],
     concealed: [] as string[],
+    idempotencyHeader: null as string | null,
     waits: 0,
   };
   /** @internal */
@@ -131,6 +132,7 @@ class Mock {
       log: (level, message) => console.log(`${level}: ${message}`),
       backoff: wait,
       sleep: wait,
+      idempotencyHeader: (name) => Object.assign(seen, { idempotencyHeader: name }),
       send,
       pages(request, items) {
         const { failure, body } = send(request);

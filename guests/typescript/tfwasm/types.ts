@@ -1,13 +1,10 @@
 /** Terraform's types: the `t` of `t.string()`. */
 
 import { Misfit, token } from "./errors.ts";
-import { Decimal, isObject, type Json, NUMERAL } from "./exact.ts";
+import { Decimal, isNumber, isObject, type Json, NUMERAL } from "./exact.ts";
 import { members, misfit, objectKind } from "./objects.ts";
 import { type AnySchema, Schema } from "./schema.ts";
-
-function isNumber(value: unknown): boolean {
-  return typeof value === "number" || typeof value === "bigint" || value instanceof Decimal;
-}
+import { type Tagging, unionKind } from "./unions.ts";
 
 function numeral(value: unknown): string {
   if (isNumber(value) || (typeof value === "string" && NUMERAL.test(value))) return String(value);
@@ -172,4 +169,21 @@ export function object<F extends Record<string, AnySchema>>(
   fields: F,
 ): Schema<Each<F, "state">, Each<F, "plan">, KeyOf<F>> {
   return new Schema(objectKind(fields));
+}
+
+type OneOf<Values> = {
+  [N in keyof Values]: Pick<Values, N> & { [Other in Exclude<keyof Values, N>]?: null };
+}[keyof Values];
+
+/** One of several variants. Exactly one member is set, and the others are null. */
+export function union<F extends Record<string, AnySchema>>(
+  variants: F,
+  tagging: Tagging = {},
+): Schema<OneOf<Each<F, "state">>, OneOf<Each<F, "plan">>> {
+  return new Schema(unionKind(variants, tagging));
+}
+
+/** A union's variant with no data, which is `true` when chosen. */
+export function unit(): Schema<true> {
+  return new Schema({ ...boolean().kind, choices: [true] });
 }

@@ -8,7 +8,7 @@ from componentize_py_types import Err
 from wit_world import exports
 from wit_world.exports.hooks import Category, Edits
 from wit_world.exports.resources import Change
-from wit_world.imports import types
+from wit_world.imports import call, types
 
 from .. import dispatch, exact
 from ..context import Context
@@ -39,6 +39,8 @@ def _reporting(export: Callable[P, T]) -> Callable[P, T]:
         try:
             return export(*arguments, **keywords)
         except BaseException as failure:  # noqa: BLE001
+            if isinstance(failure, Error) and failure.refused:
+                call.refused()
             diagnostic = _diagnostic(failure)
         raise Err(diagnostic)
 

@@ -47,6 +47,7 @@ class WasmHost:
     checkpoint = staticmethod(call.checkpoint)
     warn = staticmethod(call.warn)
     conceal = staticmethod(call.conceal)
+    idempotency_header = staticmethod(http.idempotency_header)
 
     def settings(self) -> str:
         return _ask(call.settings)
@@ -72,7 +73,7 @@ class WasmHost:
     def send(self, request: Request, setback: Setback | None) -> Reply:
         if setback:
             return _ask(http.resend, _wire(request), http.Setback[setback.upper()])
-        return _ask(http.send, _wire(request))
+        return _ask(http.query if request.read_only else http.send, _wire(request))
 
     def pages(self, request: Request, items: str, paging: Paging) -> Iterator[str]:
         wanted: http.Request | None = _wire(request)

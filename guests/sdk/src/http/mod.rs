@@ -9,6 +9,7 @@
 //! }
 //! ```
 
+mod link;
 mod multipart;
 mod pages;
 mod request;

@@ -18,6 +18,7 @@ pub struct Request<'a> {
     json: Option<Json>,
     body_at: String,
     reply_at: String,
+    read_only: bool,
     resend_if: Option<fn(&Response) -> Option<Setback>>,
 }
 
@@ -51,6 +52,7 @@ impl<'a> Request<'a> {
             json: None,
             body_at: String::new(),
             reply_at: String::new(),
+            read_only: false,
             resend_if: client.resend_if,
         }
     }
@@ -124,7 +126,14 @@ impl<'a> Request<'a> {
         self
     }
 
-    /// Marks a POST or PATCH as safe to repeat, as a GraphQL query is.
+    /// Marks a POST as changing nothing, as a GraphQL query is. It is safe to repeat, and is never
+    /// taken for the write that made an object.
+    pub fn read_only(mut self) -> Self {
+        self.read_only = true;
+        self
+    }
+
+    /// Marks a POST or PATCH as a write that is safe to repeat.
     pub fn idempotent(mut self) -> Self {
         self.wire.retry = Retry::Idempotent;
         self
@@ -172,9 +181,13 @@ impl<'a> Request<'a> {
     }
 
     fn transmit(&mut self) -> Result<Response> {
-        let resend_if = self.resend_if;
+        let (resend_if, read_only) = (self.resend_if, self.read_only);
         let wire = self.prepare()?;
-        let mut response = Response(host::http::send(wire).map_err(Error::from_host)?);
+        let sent = match read_only {
+            true => host::http::query(wire),
+            false => host::http::send(wire),
+        };
+        let mut response = Response(sent.map_err(Error::from_host)?);
         while let Some(setback) = resend_if.and_then(|find| find(&response)) {
             response = Response(host::http::resend(wire, setback).map_err(Error::from_host)?);
         }
@@ -209,12 +222,11 @@ impl<'a> Request<'a> {
     /// Sends the request and reads the JSON reply with [`Context::decode`]. An empty or garbled
     /// reply is an error.
     ///
-    /// In a create, the first write that is fetched as the resource itself made the object, so it
-    /// is [checkpointed](Context::checkpoint), as far as the reply can be read.
+    /// In a create, the first write that is fetched as the resource itself is
+    /// [checkpointed](Context::checkpoint), as far as the reply can be read.
     pub fn fetch<T: Value>(mut self) -> Result<T> {
         let (reply, subject) = self.fetch_json(T::TYPE)?;
-        let value = reply.and_then(|reply| self.cx.decode_as(&reply, &subject));
-        value.map_err(|error| self.explain_orphan(error))
+        self.cx.decode_as(&reply, &subject)
     }
 
     /// As [`fetch`](Self::fetch), but 404 and 410 are `None`.
@@ -225,12 +237,15 @@ impl<'a> Request<'a> {
     /// Fetches the items of a JSON list, a page at a time as they are needed.
     pub fn pages<T: Value>(mut self, paging: Paging<'_>) -> Pages<'a, T> {
         self.default_header("Accept", "application/json");
+        if self.read_only && self.wire.retry == Retry::Standard {
+            self.wire.retry = Retry::Idempotent;
+        }
         let first = self.prepare().cloned();
         Pages::new(self.cx, first, self.reply_at, paging)
     }
 
-    /// The outer result is the request's, and the inner one that of reading a successful reply.
-    fn fetch_json(&mut self, ty: &Type) -> Result<(Result<Json>, String)> {
+    /// Returns the reply, and what to call it in a message.
+    fn fetch_json(&mut self, ty: &Type) -> Result<(Json, String)> {
         self.default_header("Accept", "application/json");
         let response = self.transmit()?.success()?;
         let subject = response.subject();
@@ -239,28 +254,17 @@ impl<'a> Request<'a> {
             let missing = || Error::new("is missing").at(&self.reply_at).about(&subject);
             reply.ok_or_else(missing)
         });
-        if let Some(model) = self.cx.own_model(ty).filter(|_| self.may_have_created()) {
-            let readable = reply.as_ref().unwrap_or(&Json::Null);
-            if let Some(state) = api::salvage(response.status(), readable, model, &self.cx.known) {
-                self.cx.record(state, ty);
-            }
+        let writes = matches!(&*self.wire.method, "POST" | "PUT" | "PATCH") && !self.read_only;
+        if let Some(model) = self.cx.own_model(ty)
+            && writes
+            && self.cx.unrecorded.get()
+        {
+            // The host judges whether this shows that the object was made.
+            let reply = reply.as_ref().unwrap_or(&Json::Null);
+            let state = api::readable(reply, model, &self.cx.known);
+            self.cx.record(state, ty);
         }
-        Ok((reply, subject))
-    }
-
-    fn may_have_created(&self) -> bool {
-        let writes = matches!(&*self.wire.method, "POST" | "PUT" | "PATCH");
-        let is_query = self.wire.retry == Retry::Idempotent;
-        self.cx.creating && !self.cx.recorded.get() && writes && !is_query
-    }
-
-    fn explain_orphan(&self, error: Error) -> Error {
-        match self.may_have_created() {
-            true => Error::new(format!(
-                "{error}. The request succeeded, so the object may exist: import or delete it"
-            )),
-            false => error,
-        }
+        Ok((reply?, subject))
     }
 }
 

@@ -1,6 +1,9 @@
 //! What a server answered.
 
+use super::link;
 use crate::{Error, Json, Result, Value, bindings::tfwasm::plugin::http, schema::parse};
+
+const MAX_QUOTED_BYTES: usize = 300;
 
 /// A server's answer.
 pub struct Response(pub(super) http::Response);
@@ -28,6 +31,12 @@ impl Response {
         &self.0.headers
     }
 
+    /// The absolute URL of a link in this response, such as its `Location`, for a
+    /// [`RawUrl`](super::RawUrl).
+    pub fn link(&self, reference: &str) -> String {
+        link::resolve(self.url(), reference)
+    }
+
     /// The body.
     pub fn bytes(&self) -> &[u8] {
         &self.0.body
@@ -53,18 +62,35 @@ impl Response {
     }
 
     pub(super) fn parse(&self) -> Result<Json> {
-        let subject = self.subject();
-        match self.bytes().trim_ascii() {
-            [] => Err(Error::new(format!(
-                "{subject} is empty, but should be JSON"
-            ))),
-            body => parse(body).map_err(|cause| cause.context(format!("{subject} is not JSON"))),
-        }
+        let body = self.bytes();
+        let body = body
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(body)
+            .trim_ascii();
+        parse(body).map_err(|cause| Error::new(unreadable(body, cause)).about(&self.subject()))
     }
 
     pub(super) fn subject(&self) -> String {
         subject(self.url())
     }
+}
+
+fn unreadable(body: &[u8], cause: Error) -> String {
+    let text = String::from_utf8_lossy(body);
+    if text.is_empty() {
+        return "is empty, but should be JSON".to_owned();
+    }
+    // Broken JSON is most likely the object itself, secrets and all.
+    if text.starts_with(['{', '[']) && text.contains("\":") {
+        return format!("is not JSON: {cause}");
+    }
+    if text.len() <= MAX_QUOTED_BYTES {
+        return format!("is not JSON: {text}");
+    }
+    // The host can conceal only whole secrets, so no word is cut.
+    let start = &text[..text.floor_char_boundary(MAX_QUOTED_BYTES)];
+    let words = start.trim_end_matches(|c: char| !c.is_whitespace() && c != '<' && c != '>');
+    format!("is not JSON: {words}…")
 }
 
 /// Names a reply in a message. The query is left out, since it may hold a secret.

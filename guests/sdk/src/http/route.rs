@@ -2,7 +2,8 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::{Error, Json, Result};
+use super::link::{self, Parts};
+use crate::{Error, Json, Result, host};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -46,8 +47,8 @@ macro_rules! path {
     }};
 }
 
-/// A URL that is sent as written: absolute, or relative to the base. It is for links that the API
-/// gave out. [`escape`] anything else that goes into it.
+/// A URL that is sent as written: absolute, under the base, or with a leading `/`, from the root of
+/// the base's host. It is for links that the API gave out. [`escape`] anything else that goes into it.
 pub struct RawUrl<T>(pub T);
 
 fn join(base: &str, rest: &str) -> String {
@@ -96,8 +97,32 @@ fn join_segments(base: &str, segments: &mut dyn Iterator<Item = Option<String>>)
 impl<T: AsRef<str>> Route for RawUrl<T> {
     fn under(&self, base: &str) -> Result<String> {
         let url = self.0.as_ref();
-        let absolute = url.starts_with("http://") || url.starts_with("https://");
-        Ok(join(if absolute { "" } else { base }, url))
+        Ok(match url.starts_with('/') {
+            true => from_root(base, url),
+            false => join(if is_absolute(url) { "" } else { base }, url),
+        })
+    }
+}
+
+fn is_absolute(url: &str) -> bool {
+    url.starts_with("http://") || url.starts_with("https://")
+}
+
+/// The URL for a link that starts with `/`, which the host would put under the endpoint's path. On
+/// the base's host, it keeps the base's query.
+fn from_root(base: &str, url: &str) -> String {
+    let endpoint = (!is_absolute(base)).then(|| host::call::endpoint().unwrap_or_default());
+    let base = endpoint.as_deref().unwrap_or(base);
+    let root = Parts::of(base);
+    if url.starts_with("//") {
+        link::resolve(base, url)
+    } else if endpoint.is_some() && root.path.trim_matches('/').is_empty() {
+        url.to_owned()
+    } else {
+        join(
+            &[root.scheme, root.authority, "/", root.query].concat(),
+            url,
+        )
     }
 }
 

@@ -41,6 +41,9 @@ pub mod call {
         with_state(|state| state.seen.checkpoints.push(json));
     }
 
+    /// A test has the error itself to ask.
+    pub fn refused() {}
+
     pub fn lock(name: &str) -> Reply<()> {
         with_state(|state| state.seen.locks.push(name.to_owned()));
         Ok(())
@@ -102,6 +105,14 @@ pub mod http {
         play(request).map_err(error)
     }
 
+    pub fn query(request: &Request) -> Reply<Response> {
+        send(request)
+    }
+
+    pub fn idempotency_header(name: &str) {
+        with_state(|state| state.seen.idempotency_header = Some(name.to_owned()));
+    }
+
     pub fn resend(request: &Request, _setback: Setback) -> Reply<Response> {
         send(request)
     }
@@ -121,7 +132,8 @@ pub mod http {
         };
         let url = resolve(&request.url);
         let earlier = with_state(|state| state.script.earlier_items.remove(&url)).unwrap_or(0);
-        let page = model::read_page(&url, &reply.headers, &reply.body, items, &next, earlier);
+        let body = model::without_bom(&reply.body);
+        let page = model::read_page(&url, &reply.headers, body, items, &next, earlier);
         let page = page.map_err(error)?;
         let next = page.next.map(|url| {
             let count = earlier + page.items.len();

@@ -66,6 +66,8 @@ pub struct Seen {
     pub progress: Vec<String>,
     /// The secrets concealed.
     pub concealed: Vec<String>,
+    /// What was passed to [`Context::idempotency_header`].
+    pub idempotency_header: Option<String>,
     /// How often the plugin paused.
     pub waits: usize,
 }

@@ -1,6 +1,7 @@
 //! The HTTP client, and the mock's own checks.
 
 use tfwasm_sdk::{prelude::*, testing::Mock};
+use url::Url;
 
 #[test]
 fn text_stays_text_in_a_url() -> Result<()> {
@@ -33,6 +34,53 @@ fn text_stays_text_in_a_url() -> Result<()> {
                 .to_string()
                 .starts_with("the path segment after \"/shelves/\" is")
         );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_link_resolves_as_rfc_3986_says() -> Result<()> {
+    let mock = Mock::new().endpoint("https://api.test/v1?tenant=a");
+    let cx = mock.context();
+    for (base, link, url) in [
+        (
+            "",
+            "/v1/operations/2?wait=1",
+            "https://api.test/v1/operations/2?tenant=a&wait=1",
+        ),
+        (
+            "jobs",
+            "/operations/2",
+            "https://api.test/operations/2?tenant=a",
+        ),
+        ("", "//other.test/2", "https://other.test/2"),
+        (
+            "",
+            "operations/2",
+            "https://api.test/v1/operations/2?tenant=a",
+        ),
+        ("https://other.test/v2", "/v2/3", "https://other.test/v2/3"),
+    ] {
+        mock.expect("GET", url).reply_empty(204);
+        cx.client(base).get(RawUrl(link)).run()?;
+    }
+    for base in ["https://api.test/v1/a/jobs?page=1", "https://api.test"] {
+        mock.expect("POST", base).reply_empty(202);
+        let response = cx.post(RawUrl(base)).send()?;
+        for link in [
+            "jobs/a:b",
+            "../2?a=/b",
+            "/2",
+            "?page=2",
+            "",
+            "//other.test",
+            "http://other.test/é",
+        ] {
+            assert_eq!(
+                Url::parse(&response.link(link))?,
+                Url::parse(base)?.join(link)?
+            );
+        }
     }
     Ok(())
 }

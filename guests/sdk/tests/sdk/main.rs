@@ -5,6 +5,7 @@ mod http;
 mod models;
 mod planning;
 mod replies;
+mod unions;
 
 #[test]
 fn wrong_declarations_do_not_compile() {

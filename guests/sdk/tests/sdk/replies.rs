@@ -107,7 +107,17 @@ fn only_404_and_410_mean_gone() {
     for (status, body, message) in [
         (200, " ", "the reply from https://api.test/teams/a is empty"),
         (204, "", "is empty"),
-        (200, "<html>", "is not JSON"),
+        (200, "<p>Sign in</p>", "is not JSON: <p>Sign in</p>"),
+        (
+            200,
+            &format!("{} secret-on-the-edge", "a".repeat(290)),
+            "a …",
+        ),
+        (
+            200,
+            r#"{"token": "secret""#,
+            "is not JSON: EOF while parsing",
+        ),
         (200, "null", "must be an object"),
         (200, "[]", "must be an object"),
         (
@@ -128,7 +138,24 @@ fn only_404_and_410_mean_gone() {
 }
 
 #[test]
-fn a_create_records_what_it_can_of_an_unfit_reply() {
+fn json_may_start_with_a_byte_order_mark() -> Result<()> {
+    let mock = Mock::new();
+    mock.expect("GET", "teams/a")
+        .reply_bytes(200, "\u{feff}{\"name\": \"a\"}");
+    assert_eq!(mock.import::<Team>("a")?.to_json(), json!({"name": "a"}));
+    mock.expect("GET", "sizes").reply_bytes(200, "\u{feff}[1]");
+    assert_eq!(
+        mock.context()
+            .get(["sizes"])
+            .pages::<u8>(Paging::Link)
+            .all()?,
+        [1]
+    );
+    Ok(())
+}
+
+#[test]
+fn a_create_offers_what_it_can_of_an_unfit_reply() {
     let mock = Mock::new();
     let config = json!({"owner": "me", "active": true});
     mock.expect("POST", "me/hooks")
@@ -138,7 +165,7 @@ fn a_create_records_what_it_can_of_an_unfit_reply() {
 
     mock.expect("POST", "me/hooks").reply_bytes(201, "<html>");
     let error = mock.create::<Hook>(config).unwrap_err().to_string();
-    assert!(error.contains("the object may exist"), "{error}");
+    assert!(error.ends_with("is not JSON: <html>"), "{error}");
 
     mock.expect("POST", "teams").reply_empty(201);
     mock.create::<Team>(json!({"name": "new"})).unwrap_err();
@@ -146,6 +173,44 @@ fn a_create_records_what_it_can_of_an_unfit_reply() {
         .reply(200, json!({"error": "the name is taken"}));
     mock.create::<Team>(json!({"name": "theirs"})).unwrap_err();
 
-    let recorded = [json!({"owner": "me", "id": 7}), json!({"name": "new"})];
+    let recorded = [json!({"id": 7}), json!({}), json!({}), json!({})];
     assert_eq!(mock.seen().checkpoints, recorded);
+}
+
+#[derive(Model, Debug)]
+struct Job {
+    #[tf(computed)]
+    id: u64,
+}
+
+impl Resource for Job {
+    type Key = u64;
+
+    fn create(self, cx: &Context) -> Result<Self> {
+        cx.post(["search"]).read_only().fetch::<Self>()?;
+        cx.idempotency_header("Request-Id");
+        cx.post(["jobs"]).idempotent().fetch()
+    }
+
+    fn read(_: &u64, cx: &Context) -> Result<Option<Self>> {
+        cx.prior()
+    }
+
+    fn delete(_: &u64, _: &Context) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_query_is_no_write_but_an_idempotent_request_is() -> Result<()> {
+    let mock = Mock::new();
+    mock.expect("POST", "search").reply(200, json!({"id": 1}));
+    mock.expect("POST", "jobs").reply(200, json!({"id": 2}));
+    mock.create::<Job>(json!({}))?;
+    assert_eq!(mock.seen().checkpoints, [json!({"id": 2})]);
+    assert_eq!(
+        mock.seen().idempotency_header.as_deref(),
+        Some("Request-Id")
+    );
+    Ok(())
 }

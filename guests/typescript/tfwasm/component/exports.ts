@@ -3,6 +3,7 @@
 // First, so that the plugin and its packages load with these in place.
 import "./globals.ts";
 
+import call from "tfwasm:plugin/call@1.0.0";
 import plugin from "tfwasm:project";
 import { Context } from "../context.ts";
 import * as dispatch from "../dispatch.ts";
@@ -29,6 +30,7 @@ function run<T>(work: () => T | PromiseLike<T>): T {
   try {
     return complete(work());
   } catch (thrown) {
+    if (thrown instanceof Failure && thrown.refused) call.refused();
     throw diagnostic(thrown);
   }
 }

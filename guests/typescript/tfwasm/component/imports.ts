@@ -45,7 +45,9 @@ export const host: Host = {
   log: (level, message) => log.log(level, text(message)),
   backoff: (attempt) => ask(() => wait.backoff(attempt)),
   sleep: (milliseconds) => ask(() => wait.sleep(BigInt(Math.max(0, Math.round(milliseconds))))),
-  send: (request, setback) => ask(() => (setback ? http.resend(request, setback) : http.send(request))),
+  idempotencyHeader: (name) => http.idempotencyHeader(text(name)),
+  send: (request, setback) =>
+    ask(() => (setback ? http.resend(request, setback) : request.readOnly ? http.query(request) : http.send(request))),
   *pages(first, items, paging) {
     for (let request: WireRequest | null = first; request; ) {
       const wanted: WireRequest = request;

@@ -4,7 +4,7 @@ declare module "tfwasm:plugin/call@1.0.0" {
   const call: Pick<
     import("../host.ts").Host,
     "settings" | "endpoint" | "getPrivate" | "setPrivate" | "checkpoint" | "lock" | "warn" | "conceal"
-  >;
+  > & { refused(): void };
   export default call;
 }
 
@@ -22,6 +22,8 @@ declare module "tfwasm:plugin/http@1.0.0" {
   type WireRequest = import("../host.ts").WireRequest;
   const http: {
     send(request: WireRequest): import("../host.ts").WireResponse;
+    query(request: WireRequest): import("../host.ts").WireResponse;
+    idempotencyHeader(name: string): void;
     resend(request: WireRequest, setback: string): import("../host.ts").WireResponse;
     fetchPage(request: WireRequest, items: string, next: object): { items: string; next: WireRequest | null };
   };
