@@ -92,7 +92,8 @@ impl Provider {
             let path = if is_named { Path::default() } else { Path::attribute(&plugin.loaded.manifest.name) };
             Some(is_written.then(|| plugin.access())?.err()?.at(path))
         };
-        blocks.into_iter().enumerate().filter(|(_, block)| !block.is_null()).filter_map(check).collect()
+        let faults = blocks.into_iter().enumerate().filter(|(_, block)| !block.is_null()).filter_map(check);
+        faults.chain(self.catalog.runtime.cache_warning()).collect()
     }
 
     /// The plugin at `position`, which gets `block` if the run has not used it yet.

@@ -1,6 +1,7 @@
 //! The cache of compiled code saves time, and never changes a result.
 
 use std::fs::{self, File};
+use std::path::Path;
 use tfwasm_tests::{Core, Launch, Outcome, Workspace, artifacts, files_under, json, under_both};
 
 under_both!(
@@ -89,4 +90,80 @@ fn a_read_only_home_only_costs_time(core: Core) {
     chmod_home("u+w");
     plan_shows(&ws, "1.0.0");
     assert!(files_under(&ws.home()).len() > before.len(), "the default cache is in the home folder");
+}
+
+const REFUSED: &str = "Warning: tfwasm does not use the cache in";
+
+/// A workspace with a resource, so that the provider is configured, and a cache that holds its code.
+fn warmed() -> Workspace {
+    let ws = Workspace::new(Core::Terraform);
+    ws.plugin("hello").config(r#"resource "wasm_hello_greeting" "g" { name = "World" }"#);
+    ws.env("TF_LOG_PROVIDER", "debug").apply().says(HELLO_COMPILED).lacks(REFUSED);
+    ws
+}
+
+const HELLO_COMPILED: &str = "compiled plugins/hello.wasm";
+
+/// Puts good entries in `folder`, as anyone who can write there could.
+fn plant(ws: &Workspace, folder: &Path) {
+    fs::create_dir_all(folder).unwrap();
+    ws.program("cp").arg("-a").arg(ws.cache().join("compiled")).arg(folder).outcome().succeeds();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cache_that_a_commit_or_another_user_could_fill_is_not_used() {
+    use std::os::unix::fs::symlink;
+    let ws = warmed();
+    let chmod = |mode, path: &str| ws.program("chmod").args(["-R", mode]).arg(ws.outside(path)).outcome().succeeds();
+    for folder in ["module/tfwasm", "repo/cache", "fine", "copied"] {
+        plant(&ws, &ws.outside(folder));
+    }
+    for (parent, mode) in [("open", "777"), ("sticky", "1777")] {
+        fs::create_dir(ws.outside(parent)).unwrap();
+        chmod(mode, parent);
+        plant(&ws, &ws.outside(parent).join("cache"));
+    }
+    ws.write(ws.outside("repo/.git"), "gitdir: elsewhere");
+    let links = [("into", "repo/cache"), ("repo/out", "../fine"), ("through", "repo/out"), ("plain", "fine")];
+    links.iter().for_each(|(link, target)| symlink(target, ws.outside(link)).unwrap());
+
+    let unsafe_places = [
+        ("TFWASM_CACHE", "tfwasm".into(), "the path is relative"),
+        ("TFWASM_CACHE", ws.path("tfwasm"), "through the root module"),
+        ("TFWASM_CACHE", ws.outside("into"), "through the checkout"),
+        ("TFWASM_CACHE", ws.outside("through"), "through the checkout"),
+        ("TFWASM_CACHE", ws.outside("open/cache"), "other users can write to"),
+        #[cfg(target_os = "linux")]
+        ("XDG_CACHE_HOME", ws.dir(), "through the root module"),
+    ];
+    for (variable, folder, cause) in unsafe_places {
+        ws.unset("TFWASM_CACHE").env(variable, folder).plan().says(REFUSED).says(cause).says(HELLO_COMPILED);
+    }
+    for folder in ["sticky/cache", "plain", "module/../fine"] {
+        ws.env("TFWASM_CACHE", ws.outside(folder)).plan().lacks(REFUSED).lacks(HELLO_COMPILED);
+    }
+
+    // A repository's files without its `.git`, as from an archive.
+    chmod("go+rX", "copied");
+    ws.env("TFWASM_CACHE", ws.outside("copied")).plan().says(HELLO_COMPILED);
+
+    // The checkout is above the root module, and the warning needs no log.
+    ws.write(ws.outside(".git/HEAD"), "").env("TFWASM_CACHE", ws.outside("fine")).unset("TF_LOG_PROVIDER");
+    let from_above = ws.command(&["-chdir=module", "plan"]).current_dir(ws.outside("")).outcome();
+    from_above.succeeds().says(REFUSED).says("through the checkout").says("Set TFWASM_CACHE");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_home_that_is_a_checkout_or_the_root_module_caches_in_the_temporary_folder() {
+    let ws = warmed();
+    ws.unset("TFWASM_CACHE").write(ws.home().join(".git/HEAD"), "");
+    for home in [ws.home(), ws.dir()] {
+        plant(&ws, &home.join(".cache/tfwasm"));
+        ws.env("HOME", home).plan().says(HELLO_COMPILED).lacks("Warning");
+        ws.plan().lacks(HELLO_COMPILED).lacks("Warning");
+        fs::create_dir(ws.remove(ws.outside("tmp")).outside("tmp")).unwrap();
+    }
+    ws.env("TMPDIR", ws.dir()).plan().says(REFUSED).says(HELLO_COMPILED);
 }

@@ -32,6 +32,7 @@ pub struct Catalog {
     /// Sorted by name. A named provider has exactly one.
     pub plugins: Vec<Arc<Plugin>>,
     pub around: Arc<Surroundings>,
+    pub runtime: Arc<Runtime>,
 }
 
 /// Where plugins come from.
@@ -119,7 +120,7 @@ impl Catalog {
 
     /// `named` is the provider's name, if it serves just one plugin.
     pub async fn load(runtime: &Arc<Runtime>, origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
-        let mut around = surroundings(named)?;
+        let mut around = surroundings(runtime, named)?;
         let candidates = match &origin {
             Origin::Folders => in_folders(runtime, folders())?,
             Origin::Folder(folder) => in_folders(runtime, (vec![folder.clone()], false))?,
@@ -146,7 +147,8 @@ impl Catalog {
         if plugins.is_empty() {
             return Err(none_found(named, &origin, &around));
         }
-        Ok(Catalog { plugins: plugins.into_values().map(Arc::new).collect(), around: Arc::new(around) })
+        let plugins = plugins.into_values().map(Arc::new).collect();
+        Ok(Catalog { plugins, around: Arc::new(around), runtime: runtime.clone() })
     }
 
     /// The name by which Terraform knows one of a plugin's functions.
@@ -177,7 +179,7 @@ impl Catalog {
     }
 }
 
-fn surroundings(named: Option<&str>) -> Result<Surroundings, Diagnostic> {
+fn surroundings(runtime: &Runtime, named: Option<&str>) -> Result<Surroundings, Diagnostic> {
     let root =
         env::current_dir().map_err(|cause| Diagnostic::error("Cannot find the root module", cause.to_string()))?;
     let variables: BTreeMap<_, _> = env::vars_os()
@@ -191,7 +193,7 @@ fn surroundings(named: Option<&str>) -> Result<Surroundings, Diagnostic> {
     let mut protected: Vec<_> = plugin_folders.map(|folder| ("a plugins folder", folder)).collect();
     protected.push(("Terraform's data folder", path_in("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into())));
     protected.extend(path_in("TF_PLUGIN_CACHE_DIR").map(|folder| ("Terraform's provider cache", folder)));
-    protected.extend(runtime::cache::location().map(|folder| ("tfwasm's cache", folder)));
+    protected.extend(runtime.cache_folders().map(|folder| ("tfwasm's cache", folder)));
     protected.extend(policy.as_ref().map(|policy| ("the policy", policy.path.clone())));
     let (named, defaults) = (named.map(str::to_owned), Default::default());
     Ok(Surroundings { named, root, variables, plugin_names: Vec::new(), protected, defaults, policy })

@@ -13,9 +13,11 @@ use std::{
 
 use memmap2::Mmap;
 use tfwasm_call::{
-    Level, Log,
+    Diagnostic, Level, Log,
     files::{Readers, write_atomically},
 };
+
+use crate::place::{self, Unfit};
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -24,14 +26,8 @@ const MIN_ENTRY_BYTES: u64 = 64 << 10;
 
 const CHECKSUM_BYTES: usize = 4;
 
-/// Where the cache is, whether or not it can be used.
-pub fn location() -> Option<PathBuf> {
-    let chosen = std::env::var_os("TFWASM_CACHE").filter(|path| !path.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("tfwasm")))
-}
-
 pub(super) struct Cache {
-    folder: PathBuf,
+    pub folder: PathBuf,
     max_bytes: u64,
     log: Log,
 }
@@ -51,25 +47,29 @@ impl Deref for Entry {
 }
 
 impl Cache {
-    pub fn of_this_user(log: &Log) -> Option<Cache> {
-        let folder = location()?.join("compiled");
-        let unusable = |cause: &io::Error| {
-            let folder = folder.display();
-            log.host(
-                Level::Warn,
-                format_args!("not caching in {folder}: {cause}; set TFWASM_CACHE to a folder of your own"),
+    /// An error is a warning that the folder is unsafe. One that just cannot be made, as in a read-only home, is
+    /// no news to the user.
+    pub fn of_this_user(log: &Log) -> Result<Option<Cache>, Diagnostic> {
+        let mut outcome = Ok(None);
+        for location in place::locations() {
+            let danger = match place::secure(&location.join("compiled"), ".".as_ref()) {
+                Ok(folder) => return Ok(Some(Cache { folder, max_bytes: MAX_BYTES, log: log.clone() })),
+                Err(Unfit::Unavailable(cause)) => {
+                    log.host(Level::Warn, format_args!("not caching in {}: {cause}", location.display()));
+                    break;
+                }
+                Err(Unfit::Unsafe(danger)) => danger,
+            };
+            log.host(Level::Warn, format_args!("not caching in {}: {danger}", location.display()));
+            let detail = format!(
+                "The cache holds native code, which runs outside the sandbox, and {danger}. Without it, each \
+                 command compiles its plugins again. Set TFWASM_CACHE to an absolute path, outside any checkout, \
+                 that only this user can write to."
             );
-        };
-        Cache::open(folder.clone(), MAX_BYTES, log.clone()).inspect_err(unusable).ok()
-    }
-
-    fn open(folder: PathBuf, max_bytes: u64, log: Log) -> io::Result<Cache> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&folder)?;
-        check_private(&fs::metadata(&folder)?)?;
-        Ok(Cache { folder, max_bytes, log })
+            let summary = format!("tfwasm does not use the cache in {}", location.display());
+            outcome = outcome.and(Err(Diagnostic::warning(summary, detail)));
+        }
+        outcome
     }
 
     fn path(&self, digest: &str, kind: &str) -> PathBuf {
@@ -79,8 +79,7 @@ impl Cache {
     pub fn get(&self, digest: &str, kind: &str) -> Option<Entry> {
         let path = self.path(digest, kind);
         let file = File::open(&path).ok()?;
-        let metadata = file.metadata().ok()?;
-        check_private(&metadata).ok()?;
+        let metadata = file.metadata().ok().filter(place::is_private)?;
         // SAFETY: only this user can write the file, and entries are replaced, never changed in place.
         #[allow(unsafe_code)]
         let bytes = unsafe { Mmap::map(&file) }.ok()?;
@@ -144,20 +143,6 @@ fn checksum(digest: &str, content: &[u8]) -> [u8; CHECKSUM_BYTES] {
     hasher.finalize().to_le_bytes()
 }
 
-/// Compiled code runs outside the sandbox's checks, so nobody else may be able to write it.
-#[cfg(unix)]
-fn check_private(metadata: &fs::Metadata) -> io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    let private = metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0;
-    private.then_some(()).ok_or_else(|| io::Error::other("other users can write to it"))
-}
-
-/// The platform's cache folder is the user's own.
-#[cfg(not(unix))]
-fn check_private(_: &fs::Metadata) -> io::Result<()> {
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -165,21 +150,12 @@ mod tests {
     #[test]
     fn the_oldest_entries_make_room() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::open(folder.path().join("cache"), 3 * MIN_ENTRY_BYTES, Log::default()).unwrap();
+        let cache = Cache { folder: folder.path().into(), max_bytes: 3 * MIN_ENTRY_BYTES, log: Log::default() };
         for (age, digest) in [(40, "a"), (30, "b"), (20, "c"), (10, "d")] {
             cache.put(digest, "code", &[7; MIN_ENTRY_BYTES as usize - CHECKSUM_BYTES]);
             let file = File::options().write(true).open(cache.path(digest, "code")).unwrap();
             file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
         }
         assert_eq!(["a", "b", "c", "d"].map(|digest| cache.get(digest, "code").is_some()), [false, true, true, true]);
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn a_folder_that_others_can_write_is_not_used() {
-        use std::os::unix::fs::PermissionsExt;
-        let folder = tempfile::tempdir().unwrap();
-        fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o777)).unwrap();
-        assert!(Cache::open(folder.path().into(), MAX_BYTES, Log::default()).is_err());
     }
 }

@@ -1,7 +1,7 @@
 //! Running plugins: compiling, caching, and a fresh, limited instance for each call.
 
 mod access;
-pub mod cache;
+mod cache;
 mod code;
 mod convert;
 mod describe;
@@ -13,9 +13,13 @@ mod limits;
 mod locks;
 mod login;
 mod output;
+mod place;
 mod wasi;
 
-use std::sync::{Arc, OnceLock, atomic::AtomicU64};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock, atomic::AtomicU64},
+};
 
 pub use access::{Access, Scope};
 use cache::Cache;
@@ -23,13 +27,13 @@ pub use code::{Code, Source};
 pub use describe::{INTERFACE_VERSION, describe};
 use engine::Compiler;
 pub use guest::WasmGuest;
-use tfwasm_call::Log;
+use tfwasm_call::{Diagnostic, Log};
 
 /// What all the plugins of a process share.
 #[derive(Default)]
 pub struct Runtime {
     pub log: Log,
-    cache: OnceLock<Option<Cache>>,
+    cache: OnceLock<Result<Option<Cache>, Diagnostic>>,
     /// By tier.
     compilers: [OnceLock<Result<Compiler, String>>; 2],
     ticking: OnceLock<()>,
@@ -47,8 +51,22 @@ impl Runtime {
         Arc::default()
     }
 
+    /// Tells the user why the cache's folder is passed over, if it is unsafe.
+    pub fn cache_warning(&self) -> Option<Diagnostic> {
+        self.opened_cache().as_ref().err().cloned()
+    }
+
+    /// Where the cache is meant to be, whether or not it can be, and where it is. No plugin may write there.
+    pub fn cache_folders(&self) -> impl Iterator<Item = PathBuf> {
+        place::locations().into_iter().take(1).chain(self.cache().map(|cache| cache.folder.clone()))
+    }
+
     fn cache(&self) -> Option<&Cache> {
-        self.cache.get_or_init(|| Cache::of_this_user(&self.log)).as_ref()
+        self.opened_cache().as_ref().ok()?.as_ref()
+    }
+
+    fn opened_cache(&self) -> &Result<Option<Cache>, Diagnostic> {
+        self.cache.get_or_init(|| Cache::of_this_user(&self.log))
     }
 }
 
