@@ -6,6 +6,7 @@ mod function;
 mod literal;
 mod model;
 mod plugin;
+mod type_checks;
 
 use proc_macro::TokenStream;
 use quote::quote;
