@@ -170,6 +170,25 @@ fn tokens_are_revoked_deliveries_are_signed_and_lists_pass_a_page() {
 }
 
 #[test]
+fn a_list_is_whole_when_gitea_links_to_another_of_its_names() {
+    let (gitea, ws) = (Gitea::start(), Workspace::new(Core::Terraform));
+    gitea.change("POST", "/orgs", json!({"username": "acme"}));
+    let names: Vec<_> = (0..7).map(|number| format!("private-{number}")).collect();
+    names.iter().for_each(|name| gitea.change("POST", "/orgs/acme/repos", json!({"name": name, "private": true})));
+    let endpoint = gitea.url.replace("127.0.0.1", "localhost");
+    let first = http("GET", format!("{endpoint}/api/v1/users/acme/repos?limit=50")).bearer_auth(&gitea.token).call();
+    assert!(first.headers["link"].to_str().unwrap().starts_with(&format!("<{}/", gitea.url)), "{first:?}");
+
+    // With the other name granted, later pages could be fetched there, but without the token.
+    ws.plugin("gitea").env("GITEA_ENDPOINT", endpoint).env("GITEA_TOKEN", &gitea.token);
+    for hosts in [json!([]), json!([gitea.url])] {
+        ws.config(format!("provider \"wasm\" {{\n gitea {{\n sandbox {{ allow_hosts = {hosts} }}\n }}\n}}"));
+        let listed = ws.write("all.tfquery.hcl", QUERY).run(&["query"]).succeeds();
+        names.iter().fold(listed, |listed, name| listed.says(format!("acme/{name}")));
+    }
+}
+
+#[test]
 fn a_recording_holds_no_secret_and_replays_with_the_server_stopped() {
     let (gitea, receiver) = (Gitea::start(), receiver());
     let ws = example(Core::Terraform, &gitea, &receiver);
