@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use crate::{
-    Attribute, Block, Equal, Function, Hook, MAX_DEPTH, Manifest, Number, Resource, Shape, Type, Undeclared, Value,
+    Attribute, Block, Equal, Function, Hmac, Hook, MAX_DEPTH, Manifest, Number, Resource, Shape, Type, Undeclared,
+    Value,
+    credentials::{AUTH_STAND_INS, is_plain_name},
     validate::validate_one,
 };
 
@@ -86,11 +88,29 @@ impl Manifest {
         ensure(endpoint == "endpoint" || !RESERVED_SETTINGS.contains(&endpoint), "endpoint: that name is reserved")?;
         check_root(&self.settings, Place::Settings, &[RESERVED_SETTINGS, &[endpoint]].concat())
             .map_err(|cause| format!("settings: {cause}"))?;
+        let token = self.token.clone().unwrap_or_default();
+        ensure(token.header.is_none() || token.query.is_none(), "token: `header` and `query` do not go together")?;
+        self.hmac.iter().try_for_each(Hmac::check).map_err(|cause| format!("hmac: {cause}"))?;
         check_all("resource", &self.resources, |r| &r.name, check_resource)?;
         check_all("data source", &self.data_sources, |s| &s.name, |s| check_shape(s, Place::Reading))?;
         check_all("ephemeral resource", &self.ephemeral_resources, |s| &s.name, |s| check_shape(s, Place::Reading))?;
         check_all("action", &self.actions, |s| &s.name, |s| check_shape(s, Place::Input))?;
-        check_all("function", &self.functions, |f| &f.name, check_function)
+        check_all("function", &self.functions, |f| &f.name, check_function)?;
+        self.stand_ins.iter().try_for_each(|name| self.check_stand_in(name))
+    }
+
+    /// Checks a name in `stand_ins`, the manifest's or the user's.
+    pub fn check_stand_in(&self, name: &str) -> Checked {
+        ensure(self.login, "`stand_ins` are for a login step, and the plugin has none")?;
+        let is_setting = self.settings.iter().any(|setting| setting.name == name && setting.ty == Type::String);
+        let is_variable = is_plain_name(name) && name.starts_with(|c: char| c.is_ascii_uppercase());
+        ensure(
+            is_setting || is_variable || AUTH_STAND_INS.contains(&name),
+            format!(
+                "{name:?} in `stand_ins` is not a string setting, a variable in capitals, or one of {}",
+                AUTH_STAND_INS.join(", ")
+            ),
+        )
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod change;
 mod check;
+pub mod credentials;
 mod cty;
 #[cfg(feature = "http")]
 pub mod http;

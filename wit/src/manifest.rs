@@ -1,5 +1,7 @@
 //! What a plugin declares. `plugin.wit` documents the JSON form.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Attribute, Type, schema::is_default};
@@ -25,9 +27,12 @@ sparse! {
         /// Present if the plugin talks to one API.
         endpoint: Option<Endpoint>,
         token: Option<Token>,
+        hmac: Option<Hmac>,
         /// A path under the endpoint that answers only a valid login.
         witness: Option<String>,
         login: bool,
+        /// The secrets that the login step uses without seeing them: settings, variables and parts of `auth`.
+        stand_ins: Vec<String>,
         wants: Wants,
         settings: Vec<Attribute>,
         resources: Vec<Resource>,
@@ -57,6 +62,24 @@ sparse! {
         header: Option<String>,
         /// If left out, `Bearer ` in `Authorization` and nothing in another header.
         prefix: Option<String>,
+        /// A query parameter, in place of a header.
+        query: Option<String>,
+    }
+}
+
+sparse! {
+    /// How the host signs requests with the user's `auth.hmac.key`. The user's block may replace any member.
+    Hmac {
+        /// The template of what is signed.
+        message: Option<String>,
+        hash: Option<String>,
+        /// Of the signature.
+        encoding: Option<String>,
+        key_encoding: Option<String>,
+        /// Templates of the headers to set.
+        headers: BTreeMap<String, String>,
+        /// Templates of the query parameters to add.
+        query: BTreeMap<String, String>,
     }
 }
 

@@ -123,7 +123,11 @@ impl Options {
             token: self
                 .token
                 .take()
-                .map(|Token { header, prefix }| tfwasm_model::Token { header, prefix }),
+                .map(|Token { header, prefix }| tfwasm_model::Token {
+                    header,
+                    prefix,
+                    query: None
+                }),
             witness: self.witness.take(),
             wants: tfwasm_model::Wants {
                 hosts: hosts.0,

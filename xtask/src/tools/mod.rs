@@ -34,9 +34,11 @@ tools! {
     ETCD = tool("etcd", "3.4.16", Conda("etcd"));
     GITEA = tool("gitea", "1.25.5", Conda("gitea"));
     KUBE_APISERVER = tool("kube-apiserver", "1.34.3", Conda("kubernetes-server"));
+    MINIO = tool("minio", "2025.01.20.14.49.07", Conda("minio-server"));
     OPENSTACK = tool("openstack", "debian", Script("tests/servers/openstack/install"));
     POWERDNS = tool("powerdns", "debian", Script("tests/servers/powerdns/install"));
     TINYPROXY = tool("tinyproxy", "debian", Debian("tinyproxy-bin"));
+    VAULT = tool("vault", "2.0.1", Conda("vault"));
 
     CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
     CARGO_DENY = tool("cargo-deny", "0.19.0", Conda("cargo-deny")).or_on_path(" 0.19.");

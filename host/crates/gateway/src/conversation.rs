@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tfwasm_call::{Call, Findings};
+use tfwasm_call::{Call, Findings, text};
 
 use crate::{Login, credentials::Presented, idempotency::Idempotency, pages::Paging, recording::Take};
 
@@ -18,6 +18,8 @@ pub struct Conversation {
     pub(crate) paging: Paging,
     pub(crate) last_was_query: bool,
     pub idempotency: Idempotency,
+    /// Why the last request had no credentials, or which ones the API turned down. The guest never sees it.
+    pub(crate) remark: Option<String>,
 }
 
 impl Conversation {
@@ -36,6 +38,15 @@ impl Conversation {
             paging,
             last_was_query,
             idempotency,
+            remark: None,
+        }
+    }
+
+    /// The call's error as the user gets it, with what only the host knows.
+    pub fn explain(&self, error: String) -> String {
+        match &self.remark {
+            Some(remark) => format!("{}\n\n{}", text::sentence(error), text::sentence(remark.clone())),
+            None => error,
         }
     }
 }

@@ -71,6 +71,10 @@ impl call::Host for State {
         Ok(self.online(async |gateway, talk| gateway.session(talk).await).await)
     }
 
+    async fn stand_in(&mut self, _name: String) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     async fn get_private(&mut self) -> Result<Vec<u8>> {
         Ok(self.effects.private.clone())
     }
