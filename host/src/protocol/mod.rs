@@ -45,6 +45,9 @@ pub async fn serve(program: PathBuf) -> anyhow::Result<()> {
     // Ctrl-C reaches the whole process group. Terraform then asks for a stop, and waits for state.
     #[cfg(unix)]
     let _ignored = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
+    // So does the SIGTERM of `timeout` or a CI runner, which Terraform takes as it takes Ctrl-C.
+    #[cfg(unix)]
+    let _also_ignored = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]
     let _ignored = tokio::signal::windows::ctrl_c()?;
 

@@ -33,7 +33,9 @@ macro_rules! respond {
     ($service:ident, $report:ident, $body:block) => {{
         let mut collected = Report::new();
         let $report = &mut collected;
-        let result: Result<_, Diagnostic> = async { $body }.await;
+        let result: Result<_, Diagnostic> = tfwasm_call::panics::caught(async { $body })
+            .await
+            .unwrap_or_else(|message| Err(Diagnostic::error("Internal error", message)));
         let mut response = result.map_err(|fault| collected.push(fault)).unwrap_or_default();
         Reported::report(&mut response, diagnostics(collected, &$service.secrets));
         Ok(Response::new(response))

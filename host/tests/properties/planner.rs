@@ -134,7 +134,10 @@ async fn generated_cases_keep_terraforms_rules() {
         }
         let config = &case.steps.last().unwrap().config;
         let wrote = run.apply(&unhidden(config)).await;
-        run.ensure(!wrote, "no write after an import", &[config]);
+        let mut has_unreturned = false;
+        let filled = tfwasm_model::with_defaults(config, &run.subject.root.ty);
+        filled.each_field(&run.subject.root.ty, &mut |a, field| has_unreturned |= a.unreturned && !field.is_null());
+        run.ensure(!wrote || has_unreturned, "no write after an import, but of what is never returned", &[config]);
         hook_calls += run.plugin.api.lock().unwrap().hook_calls;
     }
     let counts = [writes, generated, hook_calls];

@@ -6,12 +6,17 @@ use super::compare::is_unordered;
 use crate::{Attribute, Equal, Type, Value};
 
 /// Canonical forms of values, by the ordinal of their attribute.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Forms(HashMap<usize, HashMap<Value, Value>>);
 
 impl Forms {
     pub fn insert(&mut self, attribute: &Attribute, value: Value, form: Value) {
         self.0.entry(attribute.ordinal).or_default().insert(value, form);
+    }
+
+    /// Makes `ours` mean whatever `theirs` does.
+    pub fn equate(&mut self, attribute: &Attribute, ours: &Value, theirs: &Value) {
+        self.insert(attribute, ours.clone(), self.of(attribute, theirs).clone());
     }
 
     /// The form of `value`, which is itself if it has no other.

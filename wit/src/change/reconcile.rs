@@ -9,12 +9,40 @@ use crate::{Attribute, Path, Step, Type, Value};
 
 const MAX_MISMATCHES: usize = 10;
 
-/// A real difference between the plan and the result, with both values as JSON unless they are sensitive.
+/// A real difference between the plan and the result. It holds no values: a provider is not told which
+/// came from a sensitive variable.
 #[derive(Debug)]
 pub struct Mismatch {
     pub path: Path,
-    pub planned: String,
-    pub returned: String,
+    pub difference: Difference,
+}
+
+/// What the result has in the planned value's place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Difference {
+    Nothing,
+    /// Where the plan had none.
+    Something,
+    MoreElements,
+    FewerElements,
+    AnotherOrder,
+    AnotherValue,
+}
+
+impl Difference {
+    fn between(planned: &Value, returned: &Value) -> Difference {
+        let [mut ours, mut theirs] = [planned, returned].map(|value| Vec::from_iter(value.children()));
+        ours.sort_unstable();
+        theirs.sort_unstable();
+        match returned.plain() {
+            _ if returned.is_empty() => Difference::Nothing,
+            _ if planned.is_empty() => Difference::Something,
+            Value::List(_) | Value::Map(_) if theirs.len() > ours.len() => Difference::MoreElements,
+            Value::List(_) | Value::Map(_) if theirs.len() < ours.len() => Difference::FewerElements,
+            Value::List(_) if ours == theirs => Difference::AnotherOrder,
+            _ => Difference::AnotherValue,
+        }
+    }
 }
 
 /// The state after a create or update. Where the result differs from the plan, it is the truth.
@@ -62,13 +90,12 @@ pub fn with_write_only(planned: &Value, config: &Value, ty: &Type) -> Value {
 
 struct Reconciler<'a> {
     comparer: Comparer<'a>,
-    in_sensitive: bool,
     mismatches: Vec<Mismatch>,
 }
 
 impl<'a> Reconciler<'a> {
     fn new(forms: &'a Forms, side: Side) -> Self {
-        Reconciler { comparer: Comparer { forms, side }, in_sensitive: false, mismatches: Vec::new() }
+        Reconciler { comparer: Comparer { forms, side }, mismatches: Vec::new() }
     }
 
     fn reading(&self) -> bool {
@@ -113,11 +140,11 @@ impl<'a> Reconciler<'a> {
             if !wants_value && self.comparer.same(attribute, expected, &shaped) {
                 return expected.clone();
             }
-            self.mismatch(attribute, expected, &shaped);
+            self.mismatch(expected, &shaped);
             return shaped;
         }
         if actual.is_null() && !self.comparer.same(attribute, expected, actual) {
-            self.mismatch(attribute, expected, actual);
+            self.mismatch(expected, actual);
             return Value::absent(attribute);
         }
         match &attribute.ty {
@@ -148,14 +175,10 @@ impl<'a> Reconciler<'a> {
 
     fn object(&mut self, attributes: &[Attribute], expected: &Value, actual: &Value) -> Value {
         let field = |(index, attribute): (usize, &Attribute)| {
-            let outer = self.in_sensitive;
-            self.in_sensitive |= attribute.sensitive;
-            let value = self.within(
+            self.within(
                 || Step::Attribute(attribute.name.clone()),
                 |this| this.value(attribute, expected.at(index), actual.at(index)),
-            );
-            self.in_sensitive = outer;
-            value
+            )
         };
         Value::Object(attributes.iter().enumerate().map(field).collect())
     }
@@ -190,7 +213,7 @@ impl<'a> Reconciler<'a> {
             .zip(theirs)
             .map(|(settled, actual)| settled.unwrap_or_else(|| self.stray(attributes, actual)));
         let value = rebuilt(actual, &attribute.ty, elements.collect());
-        self.mismatch(attribute, expected, &value);
+        self.mismatch(expected, &value);
         value
     }
 
@@ -214,15 +237,9 @@ impl<'a> Reconciler<'a> {
         value
     }
 
-    fn mismatch(&mut self, attribute: &Attribute, expected: &Value, actual: &Value) {
-        if self.reading() || self.mismatches.len() == MAX_MISMATCHES {
-            return;
+    fn mismatch(&mut self, expected: &Value, actual: &Value) {
+        if !self.reading() && self.mismatches.len() < MAX_MISMATCHES {
+            self.mismatches.push(Mismatch { path: Path::default(), difference: Difference::between(expected, actual) });
         }
-        let hidden = self.in_sensitive || attribute.ty.any_attribute(&|a| a.sensitive);
-        let show = |value: &Value| match hidden {
-            true => "(sensitive value)".to_owned(),
-            false => value.to_json(&attribute.ty),
-        };
-        self.mismatches.push(Mismatch { path: Path::default(), planned: show(expected), returned: show(actual) });
     }
 }

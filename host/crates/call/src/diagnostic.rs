@@ -63,6 +63,11 @@ impl Diagnostic {
         self
     }
 
+    /// Adds a paragraph, unless it is there already.
+    pub fn and_once(self, paragraph: &str) -> Self {
+        if self.paragraphs.iter().any(|other| other == paragraph) { self } else { self.and(paragraph) }
+    }
+
     pub fn with(mut self, remedy: Remedy) -> Self {
         self.remedies.push(remedy);
         self

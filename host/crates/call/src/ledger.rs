@@ -179,7 +179,10 @@ impl Ledger {
     /// In a create: the unconvincing write after which `url` was read. What is there may be someone else's.
     pub fn doubt_about(&self, url: &Url) -> Option<&Exchange> {
         let position = self.iter().rposition(|exchange| exchange.is_write)?;
-        let is_hollow = |answer: &Answer| answer.status != 201 && (answer.is_page || answer.denies());
+        let is_hollow = |answer: &Answer| {
+            let names_it = answer.holds(&|text| url.path().rsplit('/').next() == Some(text));
+            answer.status != 201 && (answer.is_page || answer.denies() || (answer.looks_refused() && !names_it))
+        };
         let was_read = self[position..]
             .iter()
             .any(|read| !read.is_write && read.success().is_some() && read.url.path() == url.path());

@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 use tfwasm_call::{
-    Brief, DEFAULT_TIMEOUT, Diagnostic, Guest, Plugin, Purpose, Remedy, Report,
+    Brief, DEFAULT_TIMEOUT, Diagnostic, Guest, Ledger, Plugin, Purpose, Remedy, Report,
     guest::{Error, Partial},
     text::sentence,
 };
 use tfwasm_model::{Attribute, Equal, Forms, Path, Problem, Step, Type, Undeclared, Value, parse_json};
 
-use crate::{Category, Subject};
+use crate::{Category, Subject, private::Private};
 
 const MAX_RESULT_BYTES: usize = 64 << 20;
 
 pub(super) struct Invocation<'a> {
-    subject: &'a Subject,
+    pub subject: &'a Subject,
     verb: &'static str,
     pub guest: Box<dyn Guest>,
 }
@@ -70,25 +70,40 @@ impl Subject {
         timeout: Option<Duration>,
         inputs: &[&Value],
     ) -> Result<Invocation<'a>, Diagnostic> {
+        self.enter(verb, Brief { timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), ..self.brief(verb, purpose, inputs) })
+    }
+
+    pub(super) fn brief<'a>(&'a self, verb: &str, purpose: Purpose, inputs: &'a [&'a Value]) -> Brief<'a> {
         inputs.iter().for_each(|input| self.secrets().conceal_sensitive(input, &self.root.ty));
-        if !matches!(purpose, Purpose::Pure | Purpose::Planning) && self.plugin.awaits_settings() {
-            return Err(unknown_settings(self, verb));
-        }
-        let guest = self.plugin.guest(Brief {
-            label: format!("{} {verb}", self.type_name),
-            purpose,
-            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+        Brief {
             inputs: Some((inputs, &self.root.ty)),
             may_return_secrets: self.root.ty.any_attribute(&|a| a.sensitive)
                 || matches!(self.category, Category::Ephemeral | Category::List),
-            is_check: false,
-            creating: None,
-        })?;
-        Ok(Invocation { subject: self, verb, guest })
+            ..Brief::new(format!("{} {verb}", self.type_name), purpose)
+        }
+    }
+
+    pub(super) fn enter(&self, verb: &'static str, brief: Brief<'_>) -> Result<Invocation<'_>, Diagnostic> {
+        if !matches!(brief.purpose, Purpose::Pure | Purpose::Planning) && self.plugin.awaits_settings() {
+            return Err(unknown_settings(self, verb));
+        }
+        Ok(Invocation { subject: self, verb, guest: self.plugin.guest(brief)? })
+    }
+
+    /// All that is known to make two of these values equal, besides the declarations.
+    pub(super) async fn forms(
+        &self,
+        values: [&Value; 2],
+        private: &Private,
+        report: &mut Report,
+    ) -> Result<Forms, Diagnostic> {
+        let mut forms = self.own_forms(values, report).await?;
+        private.spellings.recall(&self.root, values, &mut forms);
+        Ok(forms)
     }
 
     /// Asks the plugin for the canonical forms that comparing two values could need.
-    pub(super) async fn forms(&self, values: [&Value; 2], report: &mut Report) -> Result<Forms, Diagnostic> {
+    async fn own_forms(&self, values: [&Value; 2], report: &mut Report) -> Result<Forms, Diagnostic> {
         let mut forms = Forms::default();
         if !self.root.ty.any_attribute(&|a| a.equal.contains(&Equal::Plugin)) {
             return Ok(forms);
@@ -125,6 +140,10 @@ fn unknown_settings(subject: &Subject, verb: &str) -> Diagnostic {
 }
 
 impl Invocation<'_> {
+    pub fn ledger(&self) -> &Ledger {
+        &self.guest.findings().ledger
+    }
+
     pub fn failure(&self, detail: impl Into<String>) -> Diagnostic {
         Diagnostic::error(format!("Cannot {} {}", self.verb, self.subject.type_name), detail)
     }
@@ -147,6 +166,12 @@ impl Invocation<'_> {
         }
         result.map_err(|error| {
             let failure = self.failure(sentence(error.message)).at(self.locate(error.path.as_deref()));
+            // A create has more to say, once it has looked for its object.
+            let doubted = self.ledger().iter().rfind(|exchange| exchange.in_doubt && exchange.success().is_none());
+            let failure = match doubted.filter(|_| matches!(self.verb, "update" | "delete" | "run" | "open")) {
+                Some(write) => failure.and(&format!("The server may have carried out {write} all the same.")),
+                None => failure,
+            };
             self.guest.advice().map(Remedy::Grant).into_iter().fold(failure, Diagnostic::with)
         })
     }

@@ -1,10 +1,14 @@
 //! The provider contract, written once for every plugin: validate, plan, apply, refresh, upgrade.
 //!
 //! Each module serves a group of Terraform's calls on a [`Subject`], and enters the guest through
-//! `invocation`.
+//! `invocation`. `evidence` decides which of a guest's conclusions to believe.
 
+mod adoption;
 mod apply;
+mod create;
+mod delete;
 mod ephemeral;
+mod evidence;
 mod function;
 mod import;
 mod invocation;
@@ -13,13 +17,17 @@ mod plan;
 mod private;
 mod queries;
 mod refresh;
+mod settle;
+mod spelling;
 mod subject;
+mod update;
 mod validate;
 
 pub use ephemeral::{Lease, Leases};
 pub use function::call_function;
 pub use import::ImportBy;
 pub use plan::{PlanRequest, Planned};
+pub use private::without_grace;
 pub use queries::Listed;
 pub use subject::{Subject, with_timeouts};
 pub use tfwasm_call::guest::Category;

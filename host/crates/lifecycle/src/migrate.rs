@@ -78,7 +78,7 @@ impl Subject {
                 "The converted state has no key, so the object could not be found. Import it instead.".into(),
             ));
         }
-        Ok(Object { state, private: Private::adopted().encode() })
+        Ok(Object { state, private: Private { moved: true, ..Private::adopted() }.encode() })
     }
 }
 

@@ -36,7 +36,8 @@ impl Subject {
         Private::decode(&request.saved_private)?.check_planner(self)?;
         let ((written, timeouts), (prior, prior_timeouts)) =
             (self.split(request.config), self.split(request.prior.state));
-        let mut private = Private::decode(&request.prior.private)?.lasting();
+        let stored = Private::decode(&request.prior.private)?;
+        let mut private = Private { withheld: !stored.is_ours() && prior.is_null(), ..stored.lasting() };
         let (state, replace) = match written {
             Value::Null => (Value::Null, Vec::new()),
             _ => self.plan_state(&written, &prior, &mut private, report).await?,
@@ -59,9 +60,16 @@ impl Subject {
     ) -> Result<(Value, Vec<Path>), Diagnostic> {
         let ty = &self.root.ty;
         let config = with_defaults(written, ty);
-        let forms = self.forms([&config, prior], report).await?;
+        let mut forms = self.forms([&config, prior], private, report).await?;
+        let is_adopted = private.adopted && !prior.is_null();
+        if is_adopted {
+            self.pardon_forms(&config, prior, &mut forms, private);
+        }
         let planner = Planner::new(&self.root, &forms, private.adopted);
         let mut changed = if prior.is_null() { Vec::new() } else { planner.changes(&config, prior) };
+        if is_adopted {
+            changed.extend(self.first_values([&config, prior], &forms, &changed, report));
+        }
         let changing = prior.is_null() || !changed.is_empty();
         let mut state = planner.planned(&config, prior, changing);
 

@@ -4,22 +4,52 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use tfwasm_call::{Diagnostic, Secrets};
 
-use crate::Subject;
+use crate::{Subject, invocation::Invocation, spelling::Spellings};
 
 const FORMAT: u32 = 1;
 
-/// JSON, because other providers expect that of an object that is handed back to them.
+/// A shorter secret may match part of a name by chance, and removing that would damage the data.
+const MIN_REMOVED_BYTES: usize = 12;
+
+/// JSON, because other providers expect that of an object that is handed back to them. The names are
+/// short, because the time of an apply grows with the bytes in the state.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Private {
     /// The format. It is 0 in what another provider wrote.
-    tfwasm: u32,
+    pub(crate) tfwasm: u32,
     /// The plugin's own bytes, in base64.
     #[serde(skip_serializing_if = "String::is_empty")]
-    data: String,
+    pub(crate) data: String,
     /// The object was imported or moved, and nothing has been applied since.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,
+    /// The object was moved here, and has not been read since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub moved: bool,
+    /// The object was last read or written with credentials.
+    #[serde(rename = "auth", skip_serializing_if = "std::ops::Not::not")]
+    pub signed_in: bool,
+    /// Until this moment, reads may not show the last write.
+    #[serde(rename = "by", skip_serializing_if = "is_zero")]
+    pub appears_by: u64,
+    /// With that, after an update: a hash of the values that it replaced.
+    #[serde(rename = "was", skip_serializing_if = "String::is_empty")]
+    pub replaced: String,
+    /// The key, as JSON, that a failed update may have given the object.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub renamed: String,
+    /// Until this moment, the API may still be making the object.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub due: u64,
+    #[serde(rename = "spelt", skip_serializing_if = "Spellings::is_empty")]
+    pub spellings: Spellings,
+    /// The last write was only accepted, so the first read gives the server's spellings.
+    #[serde(rename = "async", skip_serializing_if = "std::ops::Not::not")]
+    pub unanswered: bool,
+    /// In a plan: Terraform passed no private bytes, as for a tainted object that it replaces.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withheld: bool,
     /// The state holds only the key, and awaits its first read.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stub: bool,
@@ -35,7 +65,20 @@ pub(super) struct Private {
     pub changed: Vec<String>,
 }
 
+fn is_zero(moment: &u64) -> bool {
+    *moment == 0
+}
+
+/// Private bytes for an object that was deleted, so that a read does not wait for it to appear.
+pub fn without_grace(bytes: &[u8]) -> Vec<u8> {
+    let ours = Private::decode(bytes).ok().filter(Private::is_ours);
+    ours.map_or_else(|| bytes.to_vec(), |private| private.caught_up().encode())
+}
+
 impl Private {
+    /// As `due`: the id has never led to an object.
+    pub const NEVER_SEEN: u64 = u32::MAX as u64;
+
     pub fn adopted() -> Self {
         Private { adopted: true, ..Private::default() }
     }
@@ -62,7 +105,33 @@ impl Private {
 
     /// Without what belongs to a plan or to an import in progress.
     pub fn lasting(self) -> Self {
-        Private { data: self.data, adopted: self.adopted, ..Private::default() }
+        Private { stub: false, withheld: false, planned_by: None, state_only: false, changed: Vec::new(), ..self }
+    }
+
+    /// Without what waits for a read.
+    pub fn caught_up(self) -> Self {
+        Private {
+            moved: false,
+            appears_by: 0,
+            replaced: String::new(),
+            renamed: String::new(),
+            due: 0,
+            unanswered: false,
+            ..self
+        }
+    }
+
+    /// Whether the object came by an import, a move or from another provider, and so may learn its key's true form.
+    pub fn is_unread(&self) -> bool {
+        self.stub || self.moved || !self.is_ours()
+    }
+
+    /// With what a call that reached the object left.
+    pub fn after(self, call: &mut Invocation<'_>) -> Self {
+        let ledger = call.ledger();
+        let signed_in =
+            if ledger.is_empty() { self.signed_in } else { ledger.iter().any(|exchange| exchange.signed_in) };
+        Private { tfwasm: FORMAT, signed_in, ..self }.with_data(&call.guest.effects().private, call.subject.secrets())
     }
 
     pub fn data(&self) -> Vec<u8> {
@@ -70,11 +139,11 @@ impl Private {
     }
 
     /// Keeps the bytes that a call left, without any secret that it put there.
-    pub fn with_data(self, data: &[u8], secrets: &Secrets) -> Self {
+    fn with_data(self, data: &[u8], secrets: &Secrets) -> Self {
         if data == self.data() {
             self
         } else {
-            Private { data: BASE64_STANDARD.encode(secrets.redact_bytes(data)), ..self }
+            Private { data: BASE64_STANDARD.encode(secrets.remove_whole(data, MIN_REMOVED_BYTES)), ..self }
         }
     }
 

@@ -1,12 +1,17 @@
 //! Reading an object.
 
-use tfwasm_call::{Diagnostic, Purpose, Report};
-use tfwasm_model::{Path, Problem, Type, Value, reconcile};
+use tfwasm_call::{Diagnostic, Report};
+use tfwasm_model::{Type, Value, reconcile};
 
-use crate::{Object, Subject, private::Private};
+use crate::{
+    Object, Subject,
+    evidence::Sought,
+    private::Private,
+    spelling::{respellings, short_hash},
+};
 
 impl Subject {
-    /// Returns the object as it is now, with a null state if the plugin says that it is gone.
+    /// Returns the object as it is now, with a null state if it is gone.
     pub async fn refresh(&self, stored: Object, report: &mut Report) -> Result<Object, Diagnostic> {
         let private = Private::decode(&stored.private)?;
         if stored.state.is_null() || (self.plugin.awaits_settings() && !private.stub) {
@@ -14,26 +19,40 @@ impl Subject {
         }
         let (prior, timeouts) = self.split(stored.state);
         let prior = if private.is_ours() { prior } else { without_blanks(&prior, &self.root.ty) };
-        let mut call = self.begin("read", Purpose::Reading, Some(self.timeout("read", &timeouts)), &[&prior])?;
-        call.guest.effects().private = private.data();
-        let key = self.key_of(&prior);
-        let prior_json = (!private.stub).then(|| self.json(&prior));
-        let result = call.guest.read(self.name(), &key.to_json(&self.key_type), prior_json.as_deref()).await;
-        let Some(text) = call.finish(result, report)? else { return Ok(Object::default()) };
-
-        let mut returned = call.decode_object(&text)?;
-        if self.has_key() && returned == Value::blank(self.attributes()) {
-            return Err(call.invalid(&[Problem::new(
-                Path::default(),
-                "is empty, where an object that is gone must be reported as gone",
-            )]));
+        let sought =
+            Sought { state: &prior, private: &private, timeout: self.timeout("read", &timeouts), is_check: false };
+        let mut patience = self.patience_until(private.appears_by);
+        loop {
+            let mut seen = self.observe(sought, report).await?;
+            if seen.is_gone() {
+                return Ok(Object::default());
+            }
+            let mut private = private.clone();
+            let mut forms = self.forms([&prior, &seen.state], &private, report).await?;
+            if private.unanswered {
+                for respelling in respellings(&self.root, [&prior, &seen.state], |_, _| true) {
+                    respelling.equate(&mut forms);
+                    private.spellings.remember(&respelling);
+                }
+            }
+            let state = reconcile::after_read(&self.root, &forms, &prior, &seen.state);
+            let is_stale = !private.replaced.is_empty() && private.replaced == self.fingerprint(&state);
+            if !(is_stale && patience.pause(&seen.call).await?) {
+                let private = private.lasting().caught_up().after(&mut seen.call).encode();
+                return Ok(Object { state: self.join(state, timeouts), private });
+            }
         }
-        self.complete_key(&mut returned, &key);
-        let forms = self.forms([&prior, &returned], report).await?;
-        let state = reconcile::after_read(&self.root, &forms, &prior, &returned);
-        Ok(Object {
-            state: self.join(state, timeouts),
-            private: private.lasting().with_data(&call.guest.effects().private, self.secrets()).encode(),
+    }
+
+    /// Tells apart the states that a read can.
+    pub(crate) fn fingerprint(&self, state: &Value) -> String {
+        short_hash(&self.json(&self.readable(state)))
+    }
+
+    /// What the user sets and the API returns.
+    pub(crate) fn readable(&self, state: &Value) -> Value {
+        state.map_fields(&self.root.ty, &mut |a, field| {
+            if a.configurable() && !a.unreturned { field.clone() } else { Value::Null }
         })
     }
 }

@@ -1,11 +1,11 @@
-//! One of a plugin's types, ready for use.
+//! One of a plugin's types, ready for use in one run.
 
 use std::{sync::Arc, time::Duration};
 
 use tfwasm_call::{DEFAULT_TIMEOUT, Plugin, Secrets, text};
 use tfwasm_model::{Attribute, Manifest, Resource, Shape, Type, Value};
 
-use crate::Category;
+use crate::{Category, evidence::Memory};
 
 /// The attributes of a `timeouts` block, in order.
 pub(super) const TIMED: [&str; 4] = ["create", "read", "update", "delete"];
@@ -21,8 +21,9 @@ pub struct Subject {
     pub root: Attribute,
     /// What Terraform sees: for a managed resource, those attributes and then `timeouts`.
     pub outer: Type,
-    key: Vec<usize>,
+    pub(crate) key: Vec<usize>,
     pub key_type: Type,
+    pub(crate) memory: Memory,
 }
 
 /// A resource's attributes as Terraform sees them.
@@ -73,6 +74,7 @@ impl Subject {
             }),
             key_type: Type::Object(key.iter().map(|&index| attributes[index].clone()).collect()),
             key,
+            memory: Memory::default(),
             root: tfwasm_model::root(attributes),
         })
     }
@@ -130,6 +132,12 @@ impl Subject {
     /// The key's attributes, as a value of `key_type`.
     pub fn key_of(&self, state: &Value) -> Value {
         Value::Object(self.key.iter().map(|&index| state.at(index).clone()).collect())
+    }
+
+    pub(crate) fn with_key(&self, state: &Value, key: &Value) -> Value {
+        let mut fields = state.items().to_vec();
+        self.key.iter().zip(key.items()).for_each(|(&index, part)| fields[index] = part.clone());
+        Value::Object(fields)
     }
 
     /// Whether a part of the key is missing. A blank stands for an id that the API has yet to give.

@@ -41,12 +41,7 @@ impl<'a> Session<'a> {
             Operation::Update { object: Existing { name, object }, config } => {
                 let subject = self.subject(&offers::RESOURCE, name)?;
                 let config = self.validated(&subject, config).await?;
-                let mut prior = self.current(&subject, object).await?;
-                if subject.root.ty.any_attribute(&|attribute| attribute.unreturned) {
-                    // After an import, such an attribute's first value would be stored and never sent.
-                    let stored = Object { state: prior.state, private: Vec::new() };
-                    prior = subject.refresh(stored, &mut self.report).await?;
-                }
+                let prior = self.current(&subject, object).await?;
                 ensure!(!prior.state.is_null(), "there is no such object. Check its id, or create it");
                 self.change(&subject, prior, config).await
             }

@@ -99,8 +99,13 @@ impl Secrets {
     /// Removes secrets from what a plugin will read. A very short one stays, since a match by chance would
     /// damage data. So does the mere start of one, or a plugin could guess the rest a letter at a time.
     pub fn redact_bytes(&self, bytes: &[u8]) -> Vec<u8> {
+        self.remove_whole(bytes, MIN_EMBEDDED_BYTES)
+    }
+
+    /// Removes the secrets that are there in full, and are at least `shortest` bytes long.
+    pub fn remove_whole(&self, bytes: &[u8], shortest: usize) -> Vec<u8> {
         let mut found = self.find(bytes, MAX_LAYERS, Sought::Whole);
-        found.retain(|range| range.len() >= MIN_EMBEDDED_BYTES);
+        found.retain(|range| range.len() >= shortest);
         replaced(bytes, found, |_| MASK.into())
     }
 

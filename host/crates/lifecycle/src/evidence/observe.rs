@@ -1,0 +1,166 @@
+//! Reading an object, and believing that it is gone only on evidence.
+
+use std::time::Duration;
+
+use tfwasm_call::{Brief, Diagnostic, Exchange, Purpose, Report, text::indented};
+use tfwasm_model::{Path, Problem, Undeclared, Value, parse_json};
+
+use super::witness::{self, Shape};
+use crate::{Subject, invocation::Invocation, private::Private};
+
+/// How often the answers may change between a 404 and its second look.
+const MAX_SECOND_LOOKS: usize = 3;
+
+/// An object to read.
+#[derive(Clone, Copy)]
+pub struct Sought<'a> {
+    /// All that is known of it.
+    pub state: &'a Value,
+    pub private: &'a Private,
+    pub timeout: Duration,
+    /// The read is the host's idea, and so no part of a recording.
+    pub is_check: bool,
+}
+
+/// What one read gave.
+pub struct Seen<'a> {
+    pub call: Invocation<'a>,
+    /// As the plugin returned it. Null if it says that the object is gone.
+    pub state: Value,
+}
+
+impl Seen<'_> {
+    /// The failing exchange on which a "gone" rests. A soft delete, or a search that finds nothing, has none.
+    fn absence(&self) -> Option<Exchange> {
+        self.call.ledger().iter().rfind(|exchange| exchange.success().is_none()).cloned()
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.state.is_null()
+    }
+}
+
+impl Subject {
+    /// Asks the plugin, and takes its word.
+    pub(crate) async fn read(&self, sought: Sought<'_>, report: &mut Report) -> Result<Seen<'_>, Diagnostic> {
+        let Sought { state, private, timeout, is_check } = sought;
+        let inputs = [state];
+        let mut call =
+            self.enter("read", Brief { timeout, is_check, ..self.brief("read", Purpose::Reading, &inputs) })?;
+        call.guest.effects().private = private.data();
+        let (key, prior) = (self.key_of(state), (!private.stub).then(|| self.json(state)));
+        let result = call.guest.read(self.name(), &key.to_json(&self.key_type), prior.as_deref()).await;
+        let Some(text) = call.finish(result, report)? else { return Ok(Seen { call, state: Value::Null }) };
+        let mut returned = call.decode_object(&text)?;
+        if self.has_key() && returned == Value::blank(self.attributes()) {
+            let problem = "is empty, where an object that is gone must be reported as gone";
+            return Err(call.invalid(&[Problem::new(Path::default(), problem)]));
+        }
+        self.complete_key(&mut returned, &key);
+        if !private.is_unread() {
+            self.check_same_object(state, &returned, &call)?;
+        }
+        self.memory.witnesses.note_found(call.ledger());
+        Ok(Seen { call, state: returned })
+    }
+
+    /// Reads an object. If the result says that it is gone, it is.
+    pub(crate) async fn observe(&self, sought: Sought<'_>, report: &mut Report) -> Result<Seen<'_>, Diagnostic> {
+        let seen = self.observe_at_key(sought, report).await?;
+        let new_key = parse_json(sought.private.renamed.as_bytes()).ok().filter(|_| seen.is_gone());
+        match new_key.and_then(|json| Value::from_json(&json, &self.key_type, Undeclared::Drop).ok()) {
+            Some(key) => {
+                self.observe_at_key(Sought { state: &self.with_key(sought.state, &key), ..sought }, report).await
+            }
+            None => Ok(seen),
+        }
+    }
+
+    async fn observe_at_key(&self, sought: Sought<'_>, report: &mut Report) -> Result<Seen<'_>, Diagnostic> {
+        let mut patience = self.patience_until(sought.private.appears_by);
+        let mut seen = self.read(sought, report).await?;
+        // After a rename in doubt, finding the old key may be lag too.
+        let is_open = |seen: &Seen<'_>| seen.is_gone() || !sought.private.renamed.is_empty();
+        while is_open(&seen) && !seen.call.ledger().is_empty() && patience.pause(&seen.call).await? {
+            seen = self.read(sought, report).await?;
+        }
+        if !seen.is_gone() || self.plugin.api().is_replayed {
+            return Ok(seen);
+        }
+        if sought.private.due > self.moment(Duration::ZERO) {
+            return Err(still_due(&seen.call, sought.private));
+        }
+        self.second_look(seen, sought).await
+    }
+
+    /// As [`Self::observe`], for a name that is expected to be free. None if the 404 has no witness.
+    pub(super) async fn look(&self, sought: Sought<'_>) -> Result<Option<Seen<'_>>, Diagnostic> {
+        let seen = self.read(sought, &mut Report::new()).await?;
+        if !seen.is_gone() || seen.absence().is_some_and(|absence| self.memory.witnesses.is_familiar(&absence)) {
+            return Ok(Some(seen));
+        }
+        Ok(self.second_look(seen, sought).await.ok())
+    }
+
+    /// Finds a witness, and reads again: whatever stood in the API's place may have left just before it.
+    async fn second_look<'a>(&'a self, mut seen: Seen<'a>, sought: Sought<'_>) -> Result<Seen<'a>, Diagnostic> {
+        let (api, mut witnessed, mut looks) = (self.plugin.api(), None, 0);
+        loop {
+            let is_believed = !seen.is_gone() || api.trusts_not_found;
+            let (false, Some(last)) = (is_believed, seen.call.ledger().last().cloned()) else { return Ok(seen) };
+            // An import looks for what may never have been there, and no state is at stake.
+            if sought.private.stub && !sought.is_check {
+                return Ok(seen);
+            }
+            if sought.private.signed_in && !seen.call.ledger().iter().any(|exchange| exchange.signed_in) {
+                let why = "This request had no credentials, and the object was last read with them. Set them again.";
+                return Err(self.unproven(&seen.call, &last, why));
+            }
+            let Some(absence) = seen.absence() else { return Ok(seen) };
+            let answer =
+                absence.answer.as_ref().filter(|answer| answer.status < 500 && !matches!(answer.status, 401 | 429));
+            let Some(shape) = answer.map(Shape::of).filter(|_| looks < MAX_SECOND_LOOKS) else {
+                return Err(self.unproven(&seen.call, &absence, "That does not say whether the object exists."));
+            };
+            if witnessed.as_ref() == Some(&shape) || witness::within_call(seen.call.ledger(), &absence, &api) {
+                self.memory.witnesses.confirm(&absence);
+                return Ok(seen);
+            }
+            if let Err(tried) = self.memory.witnesses.find(&mut *seen.call.guest, &absence, &api).await {
+                let tried = tried.map_or(String::new(), |tried| format!(" {}", tried.quoted(self.secrets())));
+                let why = format!(
+                    "Nothing shows that the API itself said so: it may be a gateway, or a wrong endpoint or login.{tried}"
+                );
+                return Err(self.unproven(&seen.call, &absence, &why));
+            }
+            (witnessed, looks) = (Some(shape), looks + 1);
+            seen = self.read(Sought { is_check: true, ..sought }, &mut Report::new()).await?;
+        }
+    }
+
+    fn unproven(&self, call: &Invocation<'_>, absence: &Exchange, why: &str) -> Diagnostic {
+        let summary = format!("Cannot tell whether {} is gone", self.type_name);
+        Diagnostic::error(summary, absence.quoted(call.subject.secrets()))
+            .and(why)
+            .and(
+                "The object stays in the state. If it is really gone, remove it with `terraform state rm`. If this API \
+                 always answers so, name a path that proves it is up as `witness`, or add this to the plugin's block:",
+            )
+            .and(&indented("http { trust_not_found = true }"))
+    }
+}
+
+fn still_due(call: &Invocation<'_>, private: &Private) -> Diagnostic {
+    let cause = match private.due {
+        Private::NEVER_SEEN => {
+            "The API accepted the create, but the id that it gave has never led to an object. It may be a job's id."
+        }
+        _ => {
+            "The create was cut off while the API was still at work, and the object has not appeared yet. Try again later."
+        }
+    };
+    call.failure(cause).and(
+        "The object stays in the state, so that no second one is made. If it will never appear under this id, remove it \
+         with `terraform state rm`, and import the object if there is one.",
+    )
+}
