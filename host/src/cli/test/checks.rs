@@ -3,9 +3,10 @@
 use std::{collections::BTreeSet, fs, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value as Json;
 use tfwasm_call::{GENERAL_NAME, text::hcl_string};
-use tfwasm_lifecycle::{Category, Subject};
+use tfwasm_lifecycle::{Category, Subject, without_grace};
 use tfwasm_model::{Attribute, Equal, Forms, Planner, Step, Type, Undeclared, Value};
 
 use super::{
@@ -15,16 +16,16 @@ use super::{
 
 /// A managed object in a state file.
 pub struct Instance<'a> {
-    address: String,
+    pub address: String,
     resource: &'a Json,
     attributes: &'a Json,
 }
 
-fn array(json: &Json) -> &[Json] {
+pub fn array(json: &Json) -> &[Json] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn text(json: &Json) -> &str {
+pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 
@@ -44,6 +45,28 @@ pub fn instances(state: &Json) -> Vec<Instance<'_>> {
         })
     };
     managed.flat_map(of).collect()
+}
+
+/// A state that lacks some of its managed objects.
+pub fn without(state: &Json, is_dropped: impl Fn(&Instance<'_>) -> bool) -> Json {
+    let (mut dropped, mut rest) = (instances(state).into_iter().map(|instance| is_dropped(&instance)), state.clone());
+    if let Some(resources) = rest.get_mut("resources").and_then(Json::as_array_mut) {
+        for resource in resources.iter_mut().filter(|resource| resource["mode"] == "managed") {
+            resource["instances"]
+                .as_array_mut()
+                .into_iter()
+                .for_each(|all| all.retain(|_| dropped.next() != Some(true)));
+        }
+        resources.retain(|resource| !array(&resource["instances"]).is_empty());
+    }
+    rest
+}
+
+/// A state without the objects that exist only in a recording.
+pub fn without_replayed(scratch: &Scratch, state: &Json) -> Json {
+    without(state, |instance| {
+        stored_subject(scratch, instance.resource).is_some_and(|subject| !subject.plugin.manifest().wants.write_files)
+    })
 }
 
 /// The plugin's declaration of a type, if `provider` names one that tfwasm serves.
@@ -73,9 +96,12 @@ pub fn empty_plan(scratch: &Scratch) -> Result<String> {
 /// Forgets the objects, plans their import, and compares what was read with the configuration.
 pub fn import(scratch: &Scratch) -> Result<String> {
     let state = scratch.state()?;
-    let importable = |resource: &Json| stored_subject(scratch, resource).filter(|subject| subject.has_key());
+    let importable = |instance: &Instance<'_>| {
+        let subject = stored_subject(scratch, instance.resource);
+        subject.filter(|subject| subject.has_key() && !scratch.borrowed.contains(&instance.address))
+    };
     let block = |instance: &Instance<'_>| {
-        let key_type = &importable(instance.resource)?.key_type;
+        let key_type = &importable(instance)?.key_type;
         let key = Value::from_stored(instance.attributes, key_type).ok()?.to_json(key_type);
         Some(format!("import {{\n  to = {}\n  id = {}\n}}\n", instance.address, hcl_string(&key)))
     };
@@ -83,12 +109,9 @@ pub fn import(scratch: &Scratch) -> Result<String> {
     if blocks.is_empty() {
         return Ok("no object has a key to import it by".into());
     }
-    let mut without = state.clone();
-    without["resources"] =
-        array(&state["resources"]).iter().filter(|resource| importable(resource).is_none()).cloned().collect();
     let file = scratch.path("zz_tfwasm_imports.tf");
     fs::write(&file, blocks.concat())?;
-    scratch.set_state(&without)?;
+    scratch.set_state(&without(&state, |instance| importable(instance).is_some()))?;
     let plan = scratch.plan(&[]);
     scratch.set_state(&state)?;
     let faults: Vec<_> = plan
@@ -137,6 +160,19 @@ fn import_fault(scratch: &Scratch, planned: &Json) -> Option<String> {
     }
 }
 
+/// A deleted object will not appear, however new it was.
+fn without_lag(state: &Json) -> Json {
+    let mut state = state.clone();
+    for resource in state["resources"].as_array_mut().into_iter().flatten() {
+        for instance in resource["instances"].as_array_mut().into_iter().flatten() {
+            if let Some(bytes) = instance["private"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok()) {
+                instance["private"] = BASE64_STANDARD.encode(without_grace(&bytes)).into();
+            }
+        }
+    }
+    state
+}
+
 /// Refreshes the state from before the destroy. Each object that its plugin looks for must drop out.
 pub fn gone(scratch: &Scratch, tape: &mut Tape, before: &Json) -> Result<String> {
     let ours = |state| {
@@ -149,7 +185,7 @@ pub fn gone(scratch: &Scratch, tape: &mut Tape, before: &Json) -> Result<String>
         return Ok("there was no object".into());
     }
     let destroyed = scratch.state()?;
-    scratch.set_state(before)?;
+    scratch.set_state(&without_lag(before))?;
     let options = ["apply", "-refresh-only", "-input=false", "-auto-approve"]
         .into_iter()
         .chain(targets.iter().map(String::as_str));

@@ -1,5 +1,6 @@
 //! `tfwasm test`: a configuration's whole life under real Terraform, with no test to write.
 
+mod borrowed;
 mod checks;
 mod scratch;
 mod tape;
@@ -142,8 +143,8 @@ impl Test {
                 self.step(&name, |test| test.scratch.apply())?;
                 self.step(&format!("empty plan after {name}"), |test| checks::empty_plan(&test.scratch))?;
             }
-            let before = self.scratch.state()?;
-            self.step("destroy", |test| test.scratch.destroy())?;
+            let before = self.scratch.made()?;
+            self.step("destroy", |test| test.scratch.destroy(&[]))?;
             if runs(Part::Gone) {
                 self.step("gone", |test| checks::gone(&test.scratch, &mut test.tape, &before))?;
             }
@@ -151,6 +152,14 @@ impl Test {
         }
         if runs(Part::Tftest) && self.scratch.has_test_files() {
             self.step("tftest files", |test| {
+                if !runs(Part::Lifecycle) {
+                    // The files may give variables that a plan of the configuration alone lacks.
+                    _ = test.scratch.guard_borrowed();
+                }
+                ensure!(
+                    test.scratch.borrowed.is_empty(),
+                    "`terraform test` would destroy what the import blocks bring in. Remove them, or add --skip tftest"
+                );
                 Ok(test.scratch.run_with_variables(&["test"])?.lines().last().unwrap_or_default().into())
             })?;
         }
@@ -181,11 +190,18 @@ impl Test {
 
     /// Destroys what a failed test made. If that fails too, the state is kept.
     fn clean_up(&mut self, failure: anyhow::Error) -> anyhow::Error {
-        if self.tape.is_replay() || self.scratch.state().is_ok_and(|state| checks::instances(&state).is_empty()) {
+        // In a replay, other providers still make real objects.
+        let (is_replay, made) = (self.tape.is_replay(), self.scratch.made());
+        let left = made.map(|made| if is_replay { checks::without_replayed(&self.scratch, &made) } else { made });
+        if left.as_ref().is_ok_and(|left| checks::instances(left).is_empty()) {
             return failure;
         }
         self.interrupted.store(false, Ordering::Relaxed);
-        match self.step("clean up", |test| test.scratch.destroy()) {
+        let destroy = |test: &mut Test| {
+            test.scratch.set_state(&left?)?;
+            test.scratch.destroy(if is_replay { &["-refresh=false"] } else { &[] })
+        };
+        match self.step("clean up", destroy) {
             Ok(()) => failure,
             Err(also) => {
                 let kept = self.scratch.keep();

@@ -1,6 +1,7 @@
 //! A copy of the configuration with a state of its own, and Terraform run in it.
 
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
     fs, io,
     path::{Path, PathBuf},
@@ -17,7 +18,10 @@ use tfwasm::{
 use tfwasm_call::{GENERAL_NAME, Log, Secrets, text::hcl_string};
 use tfwasm_runtime::Runtime;
 
-use super::tape::{Tape, conceal_variables};
+use super::{
+    checks::without,
+    tape::{Tape, conceal_variables},
+};
 
 const STATE: &str = "terraform.tfstate";
 const LOCK: &str = ".terraform.lock.hcl";
@@ -42,6 +46,8 @@ pub struct Scratch {
     pub plugins: Provider,
     /// The providers in the configuration that tfwasm serves.
     pub addresses: Vec<String>,
+    /// The addresses of objects that were there before the test.
+    pub borrowed: BTreeSet<String>,
 }
 
 /// The files of a folder whose names pass `wanted`, in order.
@@ -53,6 +59,10 @@ pub fn files_in(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     files
 }
 
+pub fn is_configuration(name: &str) -> bool {
+    [".tf", ".tofu"].iter().any(|ending| name.trim_end_matches(".json").ends_with(ending))
+}
+
 pub fn private_folder(parent: &Path) -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
@@ -62,10 +72,8 @@ pub fn private_folder(parent: &Path) -> io::Result<TempDir> {
 
 impl Scratch {
     pub async fn new(source: &Path, program: Option<&Path>, variables: Vec<String>, tape: &Tape) -> Result<Scratch> {
-        let is_config =
-            |name: &str| [".tf", ".tofu"].iter().any(|ending| name.trim_end_matches(".json").ends_with(ending));
         ensure!(
-            !files_in(source, is_config).is_empty(),
+            !files_in(source, is_configuration).is_empty(),
             "{} has no .tf file; name the configuration's folder",
             source.display()
         );
@@ -79,7 +87,16 @@ impl Scratch {
         std::env::set_current_dir(source)?;
         let plugins = Provider::new(Catalog::load(&Runtime::quiet(), Origin::Folders, None).await?, &Log::default());
         let (environment, secrets) = (tape.environment(), tape.secrets.clone());
-        let mut scratch = Scratch { folder, program, environment, secrets, variables, plugins, addresses: Vec::new() };
+        let mut scratch = Scratch {
+            folder,
+            program,
+            environment,
+            secrets,
+            variables,
+            plugins,
+            addresses: Vec::new(),
+            borrowed: BTreeSet::new(),
+        };
         scratch.init(source)?;
         Ok(scratch)
     }
@@ -190,12 +207,22 @@ impl Scratch {
         Ok(plan)
     }
 
-    pub fn apply(&self) -> Result<String> {
+    pub fn apply(&mut self) -> Result<String> {
+        self.guard_borrowed()?;
         Ok(tally(&self.run_with_variables(&["apply", "-input=false", "-auto-approve"])?))
     }
 
-    pub fn destroy(&self) -> Result<String> {
-        Ok(tally(&self.run_with_variables(&["destroy", "-input=false", "-auto-approve"])?))
+    /// Destroys what the test made.
+    pub fn destroy(&self, options: &[&str]) -> Result<String> {
+        if !self.borrowed.is_empty() {
+            self.set_state(&self.made()?)?;
+        }
+        Ok(tally(&self.run_with_variables(&[&["destroy", "-input=false", "-auto-approve"], options].concat())?))
+    }
+
+    /// The state, with only the objects that the test made.
+    pub fn made(&self) -> Result<Json> {
+        Ok(without(&self.state()?, |instance| self.borrowed.contains(&instance.address)))
     }
 
     /// The state file's JSON; null before the first apply.
