@@ -7,7 +7,7 @@ use tfwasm_model::http::{denies, is_refusal, is_web_page, quote};
 use url::Url;
 
 use crate::{
-    Secrets,
+    Secrets, Tail,
     http::{Response, shown},
 };
 
@@ -180,7 +180,7 @@ impl Ledger {
     pub fn doubt_about(&self, url: &Url) -> Option<&Exchange> {
         let position = self.iter().rposition(|exchange| exchange.is_write)?;
         let is_hollow = |answer: &Answer| {
-            let names_it = answer.holds(&|text| url.path().rsplit('/').next() == Some(text));
+            let names_it = Tail::of(url.path()).is_in(answer);
             answer.status != 201 && (answer.is_page || answer.denies() || (answer.looks_refused() && !names_it))
         };
         let was_read = self[position..]

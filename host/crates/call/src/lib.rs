@@ -12,9 +12,13 @@ mod log;
 pub mod panics;
 mod plugin;
 pub mod secrets;
+mod tail;
 pub mod text;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 pub use deadline::{DEFAULT_TIMEOUT, Deadline, LONGEST_WAIT};
 pub use diagnostic::{Diagnostic, Remedy, Report};
@@ -25,6 +29,7 @@ pub use ledger::{Answer, Exchange, Ledger};
 pub use log::{Level, Log};
 pub use plugin::{Api, Brief, Creating, GENERAL_NAME, Plugin, Purpose};
 pub use secrets::Secrets;
+pub use tail::Tail;
 
 /// What the runtime and the gateway both see of a call.
 pub struct Call {
@@ -33,17 +38,25 @@ pub struct Call {
     /// Whether it is meant to change things, so that a request already sent must be seen through.
     pub mutating: bool,
     pub creating: Option<Creating>,
+    /// How long reads may lag its writes.
+    pub lag: Duration,
 }
 
 impl Call {
     /// One that is meant to change nothing.
     pub fn reading(deadline: Deadline, journal: Journal) -> Self {
-        Call { deadline, journal, mutating: false, creating: None }
+        Call { deadline, journal, mutating: false, creating: None, lag: Duration::ZERO }
     }
 
     pub fn new(brief: &Brief<'_>, deadline: Deadline, log: &Log) -> Self {
         let journal = Journal::new(log, brief.label.clone(), brief.may_return_secrets);
-        Call { deadline, journal, mutating: brief.purpose.is_mutating(), creating: brief.creating.clone() }
+        Call {
+            deadline,
+            journal,
+            mutating: brief.purpose.is_mutating(),
+            creating: brief.creating.clone(),
+            lag: brief.lag,
+        }
     }
 }
 

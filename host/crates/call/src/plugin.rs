@@ -46,6 +46,8 @@ pub struct Brief<'a> {
     /// The host makes it to check another, so it is no part of a recording.
     pub is_check: bool,
     pub creating: Option<Creating>,
+    /// In a create or update: how long reads may lag its writes.
+    pub lag: Duration,
 }
 
 impl Brief<'_> {
@@ -58,6 +60,7 @@ impl Brief<'_> {
             may_return_secrets: false,
             is_check: false,
             creating: None,
+            lag: Duration::ZERO,
         }
     }
 }

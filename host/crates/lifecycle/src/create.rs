@@ -31,7 +31,12 @@ impl Work<'_> {
         let (seen_absent, due) = (subject.look_before(planned).await?, subject.moment(*timeout));
         let creating = Some(Creating { idempotency_header: subject.declared.idempotency_header.clone(), seen_absent });
         let inputs = [prior, planned, config];
-        let brief = Brief { timeout: *timeout, creating, ..subject.brief("create", Purpose::Changing, &inputs) };
+        let brief = Brief {
+            timeout: *timeout,
+            creating,
+            lag: subject.lag(),
+            ..subject.brief("create", Purpose::Changing, &inputs)
+        };
         let (mut call, (plan, config)) = (subject.enter("create", brief)?, self.arguments());
         let result = call.guest.create(subject.name(), &plan, &config).await;
         let result = call.finish(result, report);
@@ -153,8 +158,14 @@ impl Attempt<'_> {
                 .any(|answer| answer.status == 202);
             let was_cut_off = self.call.guest.deadline().check().is_err()
                 || ledger.last().is_some_and(|last| last.success().is_none());
+            // The plugin gave up on an id that led nowhere, and so may have been a job's.
+            let is_unfound = self.call.guest.deadline().check().is_ok()
+                && ledger.last().is_some_and(Exchange::is_not_found)
+                && subject.tail(&state).is_some_and(|tail| !tail.may_come_from(planned));
             if subject.was_read_back(&state, ledger) {
                 self.private.appears_by = 0;
+            } else if is_accepted && is_unfound {
+                self.private.due = Private::NEVER_SEEN;
             } else if is_accepted && was_cut_off {
                 self.private.due = self.due;
             }

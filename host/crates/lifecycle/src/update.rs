@@ -1,6 +1,6 @@
 //! Updating an object. It stays the same object, and no change counts that the server may not hold.
 
-use tfwasm_call::{Diagnostic, Exchange, Ledger, Purpose, Report, guest::Change};
+use tfwasm_call::{Brief, Diagnostic, Exchange, Ledger, Purpose, Report, guest::Change};
 use tfwasm_model::{Value, reconcile::storable};
 
 use crate::{
@@ -29,7 +29,10 @@ impl Work<'_> {
     /// Fails only if there is nothing new to store.
     pub async fn update(&self, report: &mut Report) -> Result<Written, Diagnostic> {
         let Work { subject, prior, planned, config, private, timeout } = self;
-        let mut call = subject.begin("update", Purpose::Changing, Some(*timeout), &[prior, planned, config])?;
+        let inputs = [prior, planned, config];
+        let brief =
+            Brief { timeout: *timeout, lag: subject.lag(), ..subject.brief("update", Purpose::Changing, &inputs) };
+        let mut call = subject.enter("update", brief)?;
         call.guest.effects().private = private.data();
         let ((plan, config), key) = (self.arguments(), subject.key_of(prior).to_json(&subject.key_type));
         let change = Change { key, prior: subject.json(prior), plan, config, changed: private.changed.clone() };

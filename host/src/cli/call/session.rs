@@ -188,7 +188,7 @@ impl<'a> Session<'a> {
 
     async fn function(&mut self, name: &str, inputs: &[Input]) -> Result<Json> {
         let (_, offer) = self.find(&offers::FUNCTION, name)?;
-        let callable = self.provider.function(&offer.full_name).context("the function is not served")?;
+        let callable = self.provider.function(&offer.local_name).context("the function is not served")?;
         let function = callable.function;
         ensure!(self.settings.is_none(), "functions run with no settings. Leave out --settings");
         let miscounted = || anyhow!("wrong number of arguments for {}{}", offer.full_name, signature(function));

@@ -1,48 +1,9 @@
 //! Whether a reply is about the object that was meant.
 
-use percent_encoding::percent_decode_str;
-use tfwasm_call::{Answer, Diagnostic, Exchange, Ledger};
+use tfwasm_call::{Answer, Diagnostic, Exchange, Ledger, Tail};
 use tfwasm_model::{Type, Value, formless};
 
 use crate::{Subject, invocation::Invocation};
-
-/// The last segment of an id, a path or a URL, in lower case. A key, a request and a reply agree in that much.
-#[derive(PartialEq)]
-pub struct Tail(String);
-
-impl Tail {
-    fn of(text: &str) -> Tail {
-        let path = text.split('?').next().unwrap_or(text).trim_end_matches('/');
-        let decoded = percent_decode_str(path).decode_utf8_lossy();
-        Tail(decoded.rsplit(['/', ':']).next().unwrap_or_default().to_lowercase())
-    }
-
-    fn of_value(value: &Value) -> Option<Tail> {
-        match value.plain() {
-            Value::String(text) => Some(Tail::of(text)),
-            Value::Number(number) => Some(Tail::of(&number.to_string())),
-            _ => None,
-        }
-    }
-
-    pub fn is_in(&self, answer: &Answer) -> bool {
-        answer.head.len() == Answer::KEPT_BYTES || answer.holds(&|text| Tail::of(text) == *self)
-    }
-
-    /// Whether the request's URL names it.
-    pub fn is_asked_by(&self, exchange: &Exchange) -> bool {
-        let in_query = exchange.url.query_pairs().any(|(_, value)| Tail::of(&value) == *self);
-        in_query || exchange.url.path().split('/').any(|segment| Tail::of(segment) == *self)
-    }
-
-    /// Whether it could have been put together from the plan, with no word from the API.
-    pub fn may_come_from(&self, plan: &Value) -> bool {
-        match Tail::of_value(plan) {
-            Some(part) => part == *self || (part.0.len() >= 3 && self.0.contains(&part.0)),
-            None => plan.children().any(|child| self.may_come_from(child)),
-        }
-    }
-}
 
 /// Whether a reply repeats any text of the plan, as the object would, and a job would not.
 fn echoes(answer: &Answer, plan: &Value) -> bool {
