@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    env,
     error::Error,
     fmt, io,
     sync::{
@@ -11,9 +12,7 @@ use std::{
     time::Duration,
 };
 
-use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Client, dns};
-use rustls::CertificateError::{BadSignature, Other, UnknownIssuer};
 use tfwasm_call::{Answer, LONGEST_WAIT, Secrets, locked, text};
 use tfwasm_grants::{Network, Reach};
 use tfwasm_model::Manifest;
@@ -21,6 +20,7 @@ use url::Url;
 
 use crate::{
     body::MAX_BODY_BYTES,
+    proxies::Proxies,
     tls,
     wire::{Fault, Reply, Sent, Wire},
 };
@@ -28,9 +28,9 @@ use crate::{
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What sets one pool of connections apart from another.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 struct Route {
-    proxied: bool,
+    proxy: Option<Url>,
     loopback_allowed: bool,
     with_identity: bool,
 }
@@ -39,8 +39,7 @@ pub struct Connections {
     anonymous_tls: rustls::ClientConfig,
     identified_tls: Option<rustls::ClientConfig>,
     asked_for_certificate: Arc<AtomicBool>,
-    proxy: Option<Url>,
-    proxy_variables: Matcher,
+    proxies: Proxies,
     user_agent: String,
     timeout: Duration,
     clients: Mutex<HashMap<Route, Client>>,
@@ -49,11 +48,11 @@ pub struct Connections {
 #[async_trait::async_trait]
 impl Wire for Connections {
     async fn carry(&self, sent: Sent) -> Result<Reply, Fault> {
-        let proxied = self.proxy.is_some()
-            || sent.url.as_str().parse().is_ok_and(|uri| self.proxy_variables.intercept(&uri).is_some());
+        let proxy = self.proxies.choose(&sent.url).map_err(Fault::Hopeless)?;
+        let proxied = proxy.is_some();
         // Behind a proxy, the only name resolved here is the proxy's, which the user chose.
         let loopback_allowed = proxied || sent.reach == Reach::Named;
-        let route = Route { proxied, loopback_allowed, with_identity: sent.trusted && self.identified_tls.is_some() };
+        let route = Route { proxy, loopback_allowed, with_identity: sent.trusted && self.identified_tls.is_some() };
         let client = self.client(route).map_err(|cause| Fault::Hopeless(causes(&cause)))?;
         let has_body = matches!(sent.method.as_str(), "POST" | "PUT" | "PATCH");
         let mut prepared = client.request(sent.method, sent.url).headers(sent.headers);
@@ -78,8 +77,10 @@ impl Wire for Connections {
 
 impl Connections {
     pub fn new(manifest: &Manifest, network: &Network, secrets: &Secrets) -> Result<Self, String> {
-        let (http, proxy) = (&network.http, network.proxy()?);
-        proxy.iter().filter_map(Url::password).for_each(|password| secrets.conceal(password));
+        let http = &network.http;
+        let proxies =
+            network.proxy()?.map_or_else(|| Proxies::from_variables(|name| env::var(name).ok()), Proxies::only);
+        proxies.passwords().for_each(|password| secrets.conceal(password));
         let identity = network.auth.client_cert.as_deref().zip(network.auth.client_key.as_deref());
         let timeout = http.timeout.as_deref().map_or(Ok(DEFAULT_TIMEOUT), text::duration)?;
         let asked_for_certificate = Arc::<AtomicBool>::default();
@@ -88,8 +89,7 @@ impl Connections {
             anonymous_tls: tls(None)?,
             identified_tls: identity.map(|identity| tls(Some(identity))).transpose()?,
             asked_for_certificate,
-            proxy,
-            proxy_variables: Matcher::from_env(),
+            proxies,
             user_agent: format!("tfwasm/{} {}", env!("CARGO_PKG_VERSION"), manifest.name),
             timeout: timeout.min(network.max_timeout).min(LONGEST_WAIT),
             clients: Mutex::default(),
@@ -116,12 +116,11 @@ impl Connections {
 
     fn fault(&self, error: &reqwest::Error) -> Fault {
         let text = error.source().map_or_else(|| error.to_string(), causes);
-        let tls = chain(error).find_map(|cause| cause.downcast_ref::<rustls::Error>());
-        match tls {
-            Some(rustls::Error::InvalidCertificate(UnknownIssuer | BadSignature | Other(_))) => Fault::Hopeless(
-                format!("{text}. If the server has a private authority, give it as ca_cert in the http block"),
-            ),
-            _ if error.is_builder() || tls::rejects_client(&text) => Fault::Hopeless(text),
+        let rejection = tls::client_rejection(&text);
+        let tls = rejection.as_ref().or_else(|| chain(error).find_map(|cause| cause.downcast_ref::<rustls::Error>()));
+        let text = tls.map_or(text, tls::explain);
+        match error {
+            _ if error.is_builder() || rejection.is_some() => Fault::Hopeless(text),
             _ if error.is_connect() && (tls.is_some() || chain(error).any(|cause| cause.is::<Barred>())) => {
                 Fault::Hopeless(text)
             }
@@ -150,9 +149,8 @@ impl Connections {
             // Ending first, this tells a request that never left from one that went unanswered.
             .connect_timeout((self.timeout / 2).min(Duration::from_secs(15)))
             .timeout(self.timeout);
-        let client = match &self.proxy {
+        let client = match &route.proxy {
             Some(proxy) => builder.proxy(reqwest::Proxy::all(proxy.clone())?),
-            None if route.proxied => builder,
             None => builder.no_proxy(),
         }
         .build()?;

@@ -8,6 +8,7 @@ mod hop;
 mod idempotency;
 mod oauth2;
 mod pages;
+mod proxies;
 pub mod recording;
 mod renewable;
 mod request;

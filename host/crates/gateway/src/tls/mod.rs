@@ -1,10 +1,14 @@
 //! TLS for outbound requests.
 
+mod curves;
+mod errors;
+
 use std::sync::{
     Arc, OnceLock,
     atomic::{AtomicBool, Ordering},
 };
 
+pub use errors::{client_rejection, explain};
 use rustls::{
     ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
@@ -22,8 +26,13 @@ use tfwasm_grants::pem::{certificates, tidy};
 #[allow(deprecated)]
 pub fn crypto_provider() -> CryptoProvider {
     use crypto::ring::kx_group::{SECP256R1, SECP384R1, X25519};
+    let usual = crypto::ring::default_provider();
     // The usual first choice, P-384, takes over half a millisecond in ring.
-    CryptoProvider { kx_groups: vec![X25519, SECP256R1, SECP384R1], ..crypto::ring::default_provider() }
+    CryptoProvider {
+        kx_groups: vec![X25519, SECP256R1, SECP384R1, &curves::Secp521r1],
+        signature_verification_algorithms: curves::signature_algorithms(usual.signature_verification_algorithms),
+        ..usual
+    }
 }
 
 /// `identity` is a client certificate and its key. `asked` is set when a server asks for one.
@@ -37,57 +46,41 @@ pub fn config(
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder =
         builder.map_err(|cause| cause.to_string())?.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let mut config = match identity {
-        None => builder.with_no_client_auth(),
-        Some((certificate, key)) => {
-            let chain = certificates(certificate).map_err(|cause| format!("client_cert: {cause}"))?;
-            let key = PrivateKeyDer::from_pem_slice(tidy(key).as_bytes());
-            let key = key.map_err(
-                |_| "client_key: no unencrypted PEM key was found; give the key's text, as with file(\"key.pem\")",
-            )?;
-            builder
-                .with_client_auth_cert(chain, key)
-                .map_err(|cause| format!("client_cert and client_key cannot be used: {cause}"))?
-        }
-    };
-    config.client_auth_cert_resolver = Arc::new(Identity { certificates: config.client_auth_cert_resolver, asked });
+    let certificate = identity.map(|(certificate, key)| certified_key(certificate, key)).transpose()?;
+    let mut config = builder.with_client_cert_resolver(Arc::new(Identity { certificate, asked }));
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(config)
+}
+
+fn certified_key(certificate: &str, key: &str) -> Result<Arc<CertifiedKey>, String> {
+    let chain = certificates(certificate).map_err(|cause| format!("client_cert: {cause}"))?;
+    let der = PrivateKeyDer::from_pem_slice(tidy(key).as_bytes())
+        .map_err(|_| "client_key: no unencrypted PEM key was found; give the key's text, as with file(\"key.pem\")")?;
+    let key = crypto::ring::sign::any_supported_type(&der).ok().or_else(|| curves::P521Key::parse(&der));
+    let key = key.ok_or("client_key must be RSA of 2048 to 4096 bits, ECDSA on P-256, P-384 or P-521, or Ed25519")?;
+    // rustls would parse the certificate for this, and refuse X.509 v1. That is for the server to judge.
+    if key.public_key().is_some_and(|public| memchr::memmem::find(&chain[0], &public).is_none()) {
+        return Err("client_key is not the key of the first certificate in client_cert".into());
+    }
+    Ok(Arc::new(CertifiedKey::new(chain, key)))
 }
 
 /// Notes that a server asked for a certificate. One that then turns the client away often seems just to hang up.
 #[derive(Debug)]
 struct Identity {
-    certificates: Arc<dyn ResolvesClientCert>,
+    certificate: Option<Arc<CertifiedKey>>,
     asked: Arc<AtomicBool>,
 }
 
 impl ResolvesClientCert for Identity {
-    fn resolve(&self, issuers: &[&[u8]], schemes: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+    fn resolve(&self, _: &[&[u8]], _: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
         self.asked.store(true, Ordering::Relaxed);
-        self.certificates.resolve(issuers, schemes)
+        self.certificate.clone()
     }
 
     fn has_certs(&self) -> bool {
-        self.certificates.has_certs()
+        self.certificate.is_some()
     }
-}
-
-/// Whether an error says that the server turned down the client's certificate. Under TLS 1.3 that comes
-/// after the handshake seemed to end, and HTTP/2 keeps only its text.
-pub fn rejects_client(error: &str) -> bool {
-    use rustls::AlertDescription as Alert;
-    let alerts = [
-        Alert::CertificateRequired,
-        Alert::BadCertificate,
-        Alert::UnknownCA,
-        Alert::CertificateExpired,
-        Alert::CertificateRevoked,
-        Alert::CertificateUnknown,
-        Alert::UnsupportedCertificate,
-        Alert::DecryptError,
-    ];
-    alerts.into_iter().any(|alert| error.contains(&Error::AlertReceived(alert).to_string()))
 }
 
 /// Trusts the user's authorities, then the system's. Loading those takes longer than most plans
@@ -104,7 +97,10 @@ impl Verifier {
     fn new(ca_cert: Option<&str>, provider: Arc<CryptoProvider>) -> Result<Self, String> {
         let Some(pem) = ca_cert else { return Ok(Verifier { provider, own: None, listed: Vec::new() }) };
         let (listed, mut roots) = (certificates(pem)?, RootCertStore::empty());
-        listed.iter().try_for_each(|root| roots.add(root.clone())).map_err(|cause| cause.to_string())?;
+        listed
+            .iter()
+            .try_for_each(|root| roots.add(root.clone()))
+            .map_err(|_| "a certificate is damaged; copy it again")?;
         let own = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build();
         Ok(Verifier { provider, own: Some(own.map_err(|cause| cause.to_string())?), listed })
     }
