@@ -2,7 +2,11 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use tfwasm_tests::{Core, Launch, Outcome, Workspace, artifacts, files_under, json, under_both};
+use std::time::{Duration, Instant};
+use tfwasm_tests::puppet::send;
+use tfwasm_tests::{
+    Api, Core, Launch, Outcome, Reply, WASM_ADDRESS, Workspace, artifacts, files_under, json, under_both,
+};
 
 under_both!(
     a_damaged_entry_is_made_again,
@@ -166,4 +170,57 @@ fn a_home_that_is_a_checkout_or_the_root_module_caches_in_the_temporary_folder()
         fs::create_dir(ws.remove(ws.outside("tmp")).outside("tmp")).unwrap();
     }
     ws.env("TMPDIR", ws.dir()).plan().says(REFUSED).says(HELLO_COMPILED);
+}
+
+#[test]
+fn a_cache_that_is_overwritten_in_place_does_not_disturb_a_run() {
+    let ws = Workspace::new(Core::Terraform);
+    let cache = ws.cache();
+    // As `cp -a` leaves each file between opening it and filling it.
+    let api = Api::start(move |request| {
+        if request.path == "/overwrite" {
+            files_under(&cache).iter().for_each(|entry| drop(File::create(entry).unwrap()));
+        }
+        Reply::text(200, "done")
+    });
+    ws.plugin("puppet").env("PUPPET_ENDPOINT", api.url()).env("TF_LOG_PROVIDER", "debug");
+    ws.cases("", json!({ "warm": send("GET a") })).result("warm");
+    let later = json!({ "steps": send("GET a"), "depends_on": ["wasm_puppet_run.during"] });
+    let cases = ws.cases("", json!({ "during": send("GET overwrite"), "later": later }));
+    assert_eq!([&cases.result("during")["body"], &cases.result("later")["body"]], ["done"; 2]);
+    cases.outcome.lacks("compiled plugins/");
+}
+
+#[test]
+fn another_patch_release_of_wasmtime_compiles_again() {
+    let lock = fs::read_to_string(tfwasm_tests::root().join("Cargo.lock")).unwrap();
+    let version = lock.split("name = \"wasmtime\"\nversion = \"").nth(1).unwrap().split('"').next().unwrap();
+    let other = format!("{}{}", &version[..version.len() - 1], if version.ends_with('0') { 1 } else { 0 });
+    let ws = warmed();
+    let rebuilt = ws.outside("rebuilt");
+    fs::copy(artifacts::provider(), &rebuilt).unwrap();
+    let edit = format!("s/{}/{other}/g", version.replace('.', "\\."));
+    ws.program("sed").args(["-i.old", &edit]).arg(&rebuilt).env("LC_ALL", "C").outcome().succeeds();
+    ws.add_to_mirror(WASM_ADDRESS, env!("CARGO_PKG_VERSION"), &rebuilt).remove(".terraform.lock.hcl");
+    ws.plan().says(HELLO_COMPILED);
+    ws.plan().lacks(HELLO_COMPILED);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_a_wait_for_the_compiler() {
+    let ws = workspace(Core::Terraform);
+    plan_shows(&ws, "1.0.0");
+    // A lock that is held stands for a compiler that takes a minute.
+    let (locks, entries): (Vec<_>, Vec<_>) =
+        files_under(&ws.cache()).into_iter().partition(|file| file.extension().unwrap() == "lock");
+    entries.iter().for_each(|entry| fs::remove_file(entry).unwrap());
+    let lock = File::open(&locks[0]).unwrap();
+    lock.lock().unwrap();
+
+    let mut plan = ws.start(&["plan"]);
+    plan.wait_for("waiting for another process to compile").interrupt();
+    let interrupted = Instant::now();
+    plan.finish().fails().says("interrupted before it was compiled");
+    assert!(interrupted.elapsed() < Duration::from_secs(30));
 }

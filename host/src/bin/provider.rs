@@ -36,16 +36,26 @@ fn run() -> anyhow::Result<()> {
         .enable_all()
         .thread_stack_size(8 << 20)
         .build()?;
+    // Under `ulimit -f`, a write that is too large is then an error, and not the end of the process.
+    #[cfg(unix)]
+    let _ignored = {
+        use tokio::signal::unix::{SignalKind, signal};
+        let _inside = runtime.enter();
+        signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?
+    };
     let debug = |address: &str| {
         let name = address.rsplit('/').next().unwrap_or_default();
         runtime.block_on(protocol::serve_debug(program.with_file_name(format!("terraform-provider-{name}")), address))
     };
-    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => runtime.block_on(protocol::serve(program)),
         ["--debug" | "-debug"] => debug(tfwasm::catalog::GENERAL_ADDRESS),
         ["--debug" | "-debug", address] => debug(address),
         ["--version"] => Ok(writeln!(io::stdout(), "terraform-provider-wasm {}", env!("CARGO_PKG_VERSION"))?),
         ["--help" | "-h"] => Ok(writeln!(io::stdout(), "{USAGE}")?),
         _ => anyhow::bail!(USAGE),
-    }
+    };
+    // A compiler that is still at work is not waited for.
+    runtime.shutdown_background();
+    outcome
 }

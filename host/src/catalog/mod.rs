@@ -111,6 +111,9 @@ pub fn folders() -> (Vec<PathBuf>, bool) {
 impl Catalog {
     /// Loads what the provider that was started as `program` serves.
     pub async fn for_program(runtime: &Arc<Runtime>, program: &Path) -> Result<Catalog, Diagnostic> {
+        // Terraform passes no Ctrl-C on while it asks for a schema, or plans for an apply.
+        let compiling = runtime.clone();
+        tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| compiling.interrupt()) });
         let file = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let name = file.strip_prefix("terraform-provider-").and_then(|rest| rest.split(['_', '.']).next());
         let package = program.parent().filter(|folder| folder.join(package::GRANTS_FILE).exists());

@@ -11,13 +11,16 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use memmap2::Mmap;
 use tfwasm_call::{
     Diagnostic, Level, Log,
     files::{Readers, write_atomically},
 };
 
-use crate::place::{self, Unfit};
+use crate::{
+    machine,
+    place::{self, Unfit},
+    snapshot::Snapshot,
+};
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -34,8 +37,7 @@ pub(super) struct Cache {
 
 /// An entry whose checksum holds.
 pub(super) struct Entry {
-    pub path: PathBuf,
-    bytes: Mmap,
+    pub bytes: Snapshot,
 }
 
 impl Deref for Entry {
@@ -80,9 +82,7 @@ impl Cache {
         let path = self.path(digest, kind);
         let file = File::open(&path).ok()?;
         let metadata = file.metadata().ok().filter(place::is_private)?;
-        // SAFETY: only this user can write the file, and entries are replaced, never changed in place.
-        #[allow(unsafe_code)]
-        let bytes = unsafe { Mmap::map(&file) }.ok()?;
+        let bytes = Snapshot::of(&file).ok()?;
         let (content, stored) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;
         if *stored != checksum(digest, content) {
             self.log.host(Level::Warn, format_args!("{} is damaged, and will be made again", path.display()));
@@ -92,11 +92,12 @@ impl Cache {
         if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > Duration::from_secs(24 * 3600)) {
             let _ = file.set_modified(SystemTime::now());
         }
-        Some(Entry { path, bytes })
+        Some(Entry { bytes })
     }
 
     pub fn put(&self, digest: &str, kind: &str, content: &[u8]) {
         let write = || {
+            machine::check_file_size((content.len() + CHECKSUM_BYTES) as u64)?;
             self.evict(content.len() as u64)?;
             write_atomically(&self.path(digest, kind), &[content, &checksum(digest, content)], Readers::Owner)
         };
@@ -108,6 +109,10 @@ impl Cache {
     /// Waits for whoever is compiling the same plugin, and keeps others waiting until dropped.
     pub fn claim(&self, digest: &str) -> Option<File> {
         let file = File::create(self.path(digest, "lock")).ok()?;
+        if file.try_lock().is_ok() {
+            return Some(file);
+        }
+        self.log.host(Level::Debug, format_args!("waiting for another process to compile {digest}"));
         // A holder that was suspended must not hang every other run.
         let patience = std::time::Instant::now() + Duration::from_secs(60);
         while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) && std::time::Instant::now() < patience {

@@ -1,6 +1,8 @@
 //! A plugin's bytes, compiled when first needed.
 
 use std::{
+    fmt::Display,
+    panic::resume_unwind,
     path::{Path, PathBuf},
     sync::{
         Arc, OnceLock,
@@ -9,10 +11,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tfwasm_call::Level;
+use tfwasm_call::{Level, panics};
 use wasmtime::component::{Component, InstancePre};
 
-use crate::{Runtime, describe, engine::Tier, guest::State};
+use crate::{
+    Runtime, describe,
+    engine::Tier,
+    guest::State,
+    pauses,
+    weight::{self, Refusal},
+};
 
 /// About what the optimising compiler spends on each byte. It is called in once a plugin has run for
 /// that long, so at worst it doubles the CPU time.
@@ -63,9 +71,14 @@ impl Code {
     pub(super) async fn ready(self: &Arc<Self>) -> Result<&InstancePre<State>, String> {
         let load = || async {
             let code = self.clone();
-            tokio::task::spawn_blocking(move || code.load()).await.unwrap_or_else(|cause| Err(cause.to_string()))
+            let loaded = tokio::task::spawn_blocking(move || code.load());
+            panics::caught(async { loaded.await.unwrap_or_else(|ended| resume_unwind(ended.into_panic())) }).await?
         };
-        let (_, first) = self.first.get_or_init(load).await.as_ref().map_err(String::clone)?;
+        let (_, first) = tokio::select! {
+            biased;
+            first = self.first.get_or_init(load) => first.as_ref().map_err(String::clone)?,
+            () = self.runtime.interrupted.cancelled() => return Err("the run was interrupted before it was compiled".into()),
+        };
         Ok(self.optimized.get().unwrap_or(first))
     }
 
@@ -83,18 +96,25 @@ impl Code {
         let from_cache =
             || [Tier::Optimized, Tier::Quick].into_iter().find_map(|tier| Some((tier, self.cached(source, tier)?)));
         let (tier, component) = from_cache().map(Ok).unwrap_or_else(|| {
+            weight::check(&source.bytes).map_err(|refusal| match refusal {
+                Refusal::Damaged(cause) => damaged(cause),
+                Refusal::Past(limit, what) => format!(
+                    "it passes the limit of {limit} {what}, and would take too long to compile. Build it for release, or split it into several plugins"
+                ),
+            })?;
             let _claim = self.runtime.cache().and_then(|cache| cache.claim(&source.digest));
             let with = |tier| self.compile(source, tier).map(|component| (tier, component));
             // The quick compiler lacks some newer WebAssembly features.
             from_cache().or_else(|| with(Tier::FIRST).ok()).map_or_else(|| with(Tier::Optimized), Ok)
         })?;
-        Ok((tier, describe::link(&self.runtime.compiler(tier)?.linker, &component)?))
+        Ok((tier, describe::link(self.runtime.compiler(tier)?.linker()?, &component)?))
     }
 
     fn compile(&self, source: &Source, tier: Tier) -> Result<Component, String> {
         let started = Instant::now();
-        let component = Component::from_binary(&self.runtime.compiler(tier)?.engine, &source.bytes)
-            .map_err(|cause| format!("it is damaged, or uses a WebAssembly feature that this tfwasm lacks ({cause:#}). Build or download it again"))?;
+        let paused = (tier == Tier::Quick).then(|| pauses::add(&source.bytes)).transpose().map_err(damaged)?;
+        let bytes = paused.as_ref().unwrap_or(&source.bytes);
+        let component = Component::from_binary(&self.runtime.compiler(tier)?.engine, bytes).map_err(damaged)?;
         let (path, millis) = (self.path.display(), started.elapsed().as_millis());
         self.runtime.log.host(Level::Debug, format_args!("compiled {path} ({}) in {millis} ms", tier.name()));
         self.store(source, tier, &component);
@@ -109,27 +129,47 @@ impl Code {
             let code = self.clone();
             std::thread::spawn(move || {
                 let component = code.compile(code.source()?, Tier::Optimized)?;
-                describe::link(&code.runtime.compiler(Tier::Optimized)?.linker, &component)
+                describe::link(code.runtime.compiler(Tier::Optimized)?.linker()?, &component)
                     .map(|ready| drop(code.optimized.set(ready)))
             });
         }
     }
 
     fn store(&self, source: &Source, tier: Tier, component: &Component) {
-        if let (Some(cache), Ok(compiled)) = (self.runtime.cache(), component.serialize()) {
-            cache.put(&source.digest, tier.name(), &compiled);
+        if let (Some(cache), Ok(compiler)) = (self.runtime.cache(), self.runtime.compiler(tier))
+            && let Ok(compiled) = component.serialize()
+        {
+            cache.put(&source.digest, &compiler.cache_kind, &compiled);
         }
     }
 
     fn cached(&self, source: &Source, tier: Tier) -> Option<Component> {
-        let entry = self.runtime.cache()?.get(&source.digest, tier.name())?;
-        let engine = &self.runtime.compiler(tier).ok()?.engine;
-        // SAFETY: the entry is this user's own, was written by `store` and has just passed its checksum.
-        // Wasmtime refuses one from another version or CPU.
+        let (cache, compiler) = (self.runtime.cache()?, self.runtime.compiler(tier).ok()?);
+        let entry = cache.get(&source.digest, &compiler.cache_kind)?;
+        // SAFETY: the entry is this user's own, was written by `store` for this compiler, has just passed its
+        // checksum, and is a copy that cannot change.
         #[allow(unsafe_code)]
         unsafe {
-            // A file system mounted `noexec` does not let code be mapped.
-            Component::deserialize_file(engine, &entry.path).or_else(|_| Component::deserialize(engine, &*entry)).ok()
+            let mapped = entry.bytes.path().and_then(|path| Component::deserialize_file(&compiler.engine, path).ok());
+            mapped.or_else(|| Component::deserialize(&compiler.engine, &*entry).ok())
         }
+    }
+}
+
+fn damaged(cause: impl Display) -> String {
+    format!(
+        "it is damaged, or uses a WebAssembly feature that this tfwasm lacks ({cause:#}). Build or download it again"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_while_loading_is_an_error_with_its_message() {
+        let code = Code::new(&Runtime::quiet(), "a.wasm".into(), |_| panic!("no register is free"));
+        let error = code.ready().await.err().unwrap();
+        assert_eq!(error, "tfwasm itself failed (no register is free). Please report this");
     }
 }

@@ -1,16 +1,20 @@
 //! The two compilers, each with its engine and linker.
 
 use std::{
+    hash::Hash,
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
 use wasmtime::{Config, Engine, Strategy, component::Linker};
 
-use crate::{Runtime, guest::State, imports, wasi};
+use crate::{Runtime, guest::State, imports, machine, wasi};
 
 /// How often a computing guest gives up its thread and has its limits checked.
 const TICK: Duration = Duration::from_millis(20);
+
+/// How far a memory can grow before it moves, where address space is scarce.
+const ROOM_TO_GROW: u64 = 32 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -22,7 +26,22 @@ pub enum Tier {
 
 pub struct Compiler {
     pub engine: Engine,
-    pub linker: Linker<State>,
+    /// The kind of its cache entries. Wasmtime itself would take code from any release of its major version, and
+    /// so keep running what a security fix has mended.
+    pub cache_kind: String,
+    linker: OnceLock<Result<Linker<State>, String>>,
+}
+
+impl Compiler {
+    pub fn linker(&self) -> Result<&Linker<State>, String> {
+        let make = || {
+            let mut linker = Linker::new(&self.engine);
+            wasi::link(&mut linker)?;
+            imports::link(&mut linker)?;
+            wasmtime::error::Ok(linker)
+        };
+        self.linker.get_or_init(|| make().map_err(|cause| format!("{cause:#}"))).as_ref().map_err(String::clone)
+    }
 }
 
 impl Tier {
@@ -46,12 +65,18 @@ impl Tier {
             // A trap is explained by the guest's own panic message, not by addresses.
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false)
-            .native_unwind_info(cfg!(windows));
+            .native_unwind_info(cfg!(windows))
+            // A memory's image is a file.
+            .memory_init_cow(machine::max_file_size().is_none());
+        if machine::limits_address_space() {
+            // The code then checks each access, in place of reserving 4 GiB around each memory.
+            config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(ROOM_TO_GROW);
+        }
         let engine = Engine::new(&config)?;
-        let mut linker = Linker::new(&engine);
-        wasi::link(&mut linker)?;
-        imports::link(&mut linker)?;
-        Ok(Compiler { engine, linker })
+        let mut settings = crc32fast::Hasher::new();
+        engine.precompile_compatibility_hash().hash(&mut settings);
+        let cache_kind = format!("{:08x}.{}", settings.finalize(), self.name());
+        Ok(Compiler { engine, cache_kind, linker: OnceLock::new() })
     }
 }
 

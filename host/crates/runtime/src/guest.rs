@@ -74,7 +74,10 @@ impl WasmGuest {
         P: ComponentNamedList + Lower + Send + Sync,
         Result<R, types::Error>: Lift + Send + Sync + 'static,
     {
-        Ok(self.call::<P, Result<R, types::Error>>(interface, function, parameters).await??)
+        let outcome = self.call::<P, Result<R, types::Error>>(interface, function, parameters).await?;
+        outcome
+            .map_err(Error::from)
+            .map_err(|error| Error { message: self.conversation.explain(error.message), ..error })
     }
 
     /// Calls an export. A crash or a broken limit comes back as an error like the plugin's own.

@@ -12,9 +12,13 @@ mod imports;
 mod limits;
 mod locks;
 mod login;
+mod machine;
 mod output;
+mod pauses;
 mod place;
+mod snapshot;
 mod wasi;
+mod weight;
 
 use std::{
     path::PathBuf,
@@ -28,6 +32,7 @@ pub use describe::{INTERFACE_VERSION, describe};
 use engine::Compiler;
 pub use guest::WasmGuest;
 use tfwasm_call::{Diagnostic, Log};
+use tokio_util::sync::CancellationToken;
 
 /// What all the plugins of a process share.
 #[derive(Default)]
@@ -36,6 +41,7 @@ pub struct Runtime {
     cache: OnceLock<Result<Option<Cache>, Diagnostic>>,
     /// By tier.
     compilers: [OnceLock<Result<Compiler, String>>; 2],
+    interrupted: CancellationToken,
     ticking: OnceLock<()>,
     /// The memory of all running calls.
     total_bytes: Arc<AtomicU64>,
@@ -49,6 +55,11 @@ impl Runtime {
     /// One that logs nothing.
     pub fn quiet() -> Arc<Self> {
         Arc::default()
+    }
+
+    /// Ends every wait for the compiler, now and later. What is compiled already still runs.
+    pub fn interrupt(&self) {
+        self.interrupted.cancel();
     }
 
     /// Tells the user why the cache's folder is passed over, if it is unsafe.

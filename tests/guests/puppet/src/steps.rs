@@ -100,7 +100,7 @@ impl Run {
                 socket.start_connect(&instance_network(), IpSocketAddress::Ipv4(address)).map_err(failure)?;
             }
             "udp" => drop(create_udp_socket(IpAddressFamily::Ipv4).map_err(failure)?),
-            "write" => fs::write(call::resolve_file(name, true)?, "written").map_err(failure)?,
+            "write" => fs::write(call::resolve_file(name, true)?, "written".repeat(amount)).map_err(failure)?,
             other => through_wasi(other, name)?,
         }
         Ok(())
