@@ -3,35 +3,14 @@
 use tfwasm_sdk::prelude::*;
 
 use crate::{
-    Checkpoint, Engine, Found, Key, Write, fields,
-    identity::is_same_id,
+    Checkpoint, Engine, Found, Key, Write,
     jobs::Ending,
+    new_id::Proof,
     read::Sight,
     reply::{Kind, Reply},
     url,
     wait::{BRIEF_LAG, LAG, Patience},
 };
-
-/// Words in a message that mean the name is someone else's.
-const TAKEN: &[&str] = &[
-    "already",
-    "exists",
-    "taken",
-    "duplicate",
-    "conflict",
-    "in use",
-];
-
-/// How far a reply shows that the object at a key is the one that we made.
-#[derive(Clone, Copy, PartialEq)]
-enum Proof {
-    /// The API named the object, or nothing was at its key before.
-    Certain,
-    /// The reply held an id, which may be that of a job or of something else.
-    Guess,
-    /// Only our own plan names it, and the reply may have been a refusal.
-    None,
-}
 
 impl Engine<'_> {
     /// Makes the object. `key` holds its parents' parameters, and its id if that is not in the body
@@ -40,15 +19,18 @@ impl Engine<'_> {
         let (operation, ours) = (&self.api.create, &write.body);
         let key = self.completed(key, ours);
         let was_vacant = self.look_first(&key, ours)?;
+        if let Some(name) = &operation.idempotency_header {
+            self.cx.idempotency_header(name);
+        }
         let response = self
             .send(operation, &key, write)?
             .ok_or_else(|| self.not_found(&key))?;
         let reply = self.reply(operation, response, ours)?;
-        let is_doubted = reply.is_negative() || self.says_taken(&reply, &key);
+        let is_doubted = reply.is_negative() || self.says_taken(&reply, &key, ours);
         if is_doubted && !(was_vacant && reply.kind == Kind::Page) {
             return Err(match reply.kind {
                 Kind::Page => reply.error("the create was answered with a web page"),
-                _ => reply.error("the create was refused"),
+                _ => reply.error("the create was refused").refused(),
             });
         }
         let mut found = Found {
@@ -70,7 +52,7 @@ impl Engine<'_> {
         }
 
         let is_finished = proof == Proof::Certain && !had_job && !reply.is_accepted();
-        let needs_update = self.api.verify && self.lacks_effect(ours, &found.object);
+        let needs_update = self.lacks_effect(ours, &found.object);
         if is_finished
             && operation.whole_reply
             && self.api.poll.is_none()
@@ -98,7 +80,7 @@ impl Engine<'_> {
             checkpoint(&found);
         }
         found.object = self.await_ready(&found.key, ours, found.object)?;
-        if self.api.verify && self.lacks_effect(ours, &found.object) {
+        if self.lacks_effect(ours, &found.object) {
             self.follow_up(&mut found, write)?;
         }
         self.learn_unreturned(ours, Some(&found.object));
@@ -106,80 +88,7 @@ impl Engine<'_> {
     }
 
     fn lacks_effect(&self, ours: &Json, object: &Json) -> bool {
-        object.is_object() | object.is_array()
-            && !self.api.project(ours, object).different.is_empty()
-    }
-
-    /// Refuses to PUT over an object that holds our fields. Returns whether the id was seen vacant.
-    fn look_first(&self, key: &Key, ours: &Json) -> Result<bool> {
-        if self.api.create.method != "PUT" || self.api.overwrite || self.id_in(key).is_none() {
-            return Ok(false);
-        }
-        // A replacement's delete may not show yet.
-        let mut patience = Patience::new(BRIEF_LAG);
-        loop {
-            let seen = self.glance(key, ours).map_err(|error| {
-                error.context(
-                    "cannot see whether the id is free (overwrite = true in create skips this)",
-                )
-            })?;
-            if !seen.is_some_and(|seen| self.is_occupied(key, ours, &seen.object)) {
-                return Ok(true);
-            }
-            if !patience.waits(self.cx)? {
-                return Err(self.occupied(key));
-            }
-        }
-    }
-
-    /// Whether an object is more than a setting that reads as empty.
-    fn is_occupied(&self, key: &Key, ours: &Json, object: &Json) -> bool {
-        let declared = ours.as_object().into_iter().flatten().map(|(name, _)| name);
-        let held: Vec<_> = self
-            .telling(declared)
-            .filter_map(|name| object.get(name))
-            .collect();
-        let mut has_content = false;
-        for part in if held.is_empty() { vec![object] } else { held } {
-            fields::each_scalar("", part, &mut |_, value| {
-                has_content |= !key.values().any(|name| value == &**name);
-            });
-        }
-        has_content
-            || self
-                .telling(&self.api.project(ours, &json!({})).missing)
-                .next()
-                .is_none()
-    }
-
-    fn occupied(&self, key: &Key) -> Error {
-        let id = match &self.api.import_id {
-            Some(template) => {
-                url::fill(template, str::to_owned, &|name| Ok(key.get(name).cloned()))
-            }
-            None => Ok(self.place(key)),
-        };
-        let id = json!(id.unwrap_or_default())
-            .to_string()
-            .replace("${", "$${")
-            .replace("%{", "%%{");
-        Error::new(format!(
-            "there is an object at {} already, and nothing was sent. To manage it, import it:\n\n\
-             import {{\n  to = <this resource's address>\n  id = {id}\n}}\n\n\
-             To write over it, as a replacement under create_before_destroy must, set \
-             overwrite = true in create",
-            self.place(key)
-        ))
-    }
-
-    fn says_taken(&self, reply: &Reply, key: &Key) -> bool {
-        let text = reply.response.text().unwrap_or("").to_lowercase();
-        let text = key
-            .values()
-            .fold(text, |text, name| text.replace(&name.to_lowercase(), ""));
-        reply.kind == Kind::Other
-            && reply.response.status() == 200
-            && TAKEN.iter().any(|word| text.contains(word))
+        self.api.verify && !object.is_null() && !self.api.project(ours, object).different.is_empty()
     }
 
     /// Waits for the create's job, if it has one, and returns the id of what it made.
@@ -227,97 +136,6 @@ impl Engine<'_> {
             }
             id => Ok(Some(id.unwrap_or_default())),
         }
-    }
-
-    /// The id that a create's reply leads to.
-    fn new_id(
-        &self,
-        reply: &Reply,
-        key: &Key,
-        ours: &Json,
-        was_vacant: bool,
-    ) -> Result<(String, Proof)> {
-        if self.api.id.is_none() {
-            return Ok((String::new(), Proof::Certain));
-        }
-        let (status, contents) = (reply.response.status(), &reply.contents);
-        let proof_if = |is_certain| {
-            if is_certain {
-                Proof::Certain
-            } else {
-                Proof::Guess
-            }
-        };
-        let location = reply
-            .response
-            .header("location")
-            .or(reply.response.header("content-location"));
-        let located = location.and_then(|link| self.id_within(link, key));
-        let named = self
-            .id_of(contents)
-            .map(|id| self.id_within(&id, key).unwrap_or(id));
-        let is_echo = reply.kind == Kind::Object && self.resembles(ours, contents, false);
-
-        if let Some(chosen) = self.id_in(key) {
-            let is_done = matches!(status, 201 | 204)
-                || (reply.kind == Kind::Assent && status == 200 && reply.whole != "");
-            return Ok(match named.or(located) {
-                Some(id)
-                    if is_same_id(&id, chosen)
-                        && (is_done || was_vacant || reply.kind == Kind::Object) =>
-                {
-                    (id, Proof::Certain)
-                }
-                // The server may have made a slug of the name.
-                Some(id) if reply.kind == Kind::Object || status == 201 => {
-                    (id, proof_if(status == 201))
-                }
-                _ if reply.kind == Kind::Page => (chosen.clone(), Proof::None),
-                _ if is_done || was_vacant => (chosen.clone(), Proof::Certain),
-                _ if reply.is_accepted() || reply.kind == Kind::Assent => {
-                    (chosen.clone(), Proof::Guess)
-                }
-                _ => (chosen.clone(), Proof::None),
-            });
-        }
-        let is_token =
-            |text: &String| !text.contains(char::is_whitespace) && reply.kind == Kind::Other;
-        let bare = fields::text(contents, "").filter(is_token);
-        let bare = bare.map(|text| self.id_within(&text, key).unwrap_or(text));
-        Ok(match (named, located, bare, location) {
-            (Some(id), located, ..) if status != 202 || located.is_none() => {
-                let is_object = reply.kind == Kind::Object && (status == 200 || is_echo);
-                (
-                    id,
-                    proof_if(
-                        status == 201
-                            || is_object
-                            || (status == 200
-                                && contents
-                                    .as_object()
-                                    .is_some_and(|members| members.len() == 1)),
-                    ),
-                )
-            }
-            (_, Some(id), ..) => (id, Proof::Certain),
-            (_, _, Some(id), _) => (id, proof_if(status == 201)),
-            (.., Some(link)) => (url::last_segment(link), proof_if(status == 201)),
-            _ => {
-                let field = self
-                    .api
-                    .id
-                    .iter()
-                    .find_map(|name| self.api.key_fields.get(name));
-                let problem = format!(
-                    "the reply has no field {}, so check id_field and response_envelope",
-                    field.map_or("for the id", |field| field)
-                );
-                return Err(Error::new(format!(
-                    "{problem}; {}",
-                    crate::reply::outline(reply)
-                )));
-            }
-        })
     }
 
     /// The first read that finds the new object.
@@ -378,6 +196,10 @@ impl Engine<'_> {
         // An id from a Location header need not be what the id field holds.
         let is_alias =
             self.id_of(&reply.contents).is_none() && self.id_of(ours).is_none() && is_alike();
-        self.check_identity(key, object, if is_alias { &Json::Null } else { ours })
+        if is_alias && reply.response.header("location").is_some() {
+            let alias = self.other_id(key, object);
+            self.learn(|memory| memory.alias = alias);
+        }
+        self.check_identity(key, object, ours)
     }
 }

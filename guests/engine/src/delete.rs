@@ -81,7 +81,7 @@ impl Engine<'_> {
                 "the delete was answered with another object, and {} is still there",
                 self.place(key)
             ),
-            Kind::Refusal => Err(reply.error("the delete was refused")),
+            Kind::Refusal => Err(reply.error("the delete was refused").refused()),
             _ => Err(reply.error("the object is still there after the delete")),
         }
     }

@@ -69,10 +69,11 @@ pub struct Operation {
     pub query: Texts,
     /// `Accept` and `Content-Type` are `application/json` unless they are named here. The body
     /// follows its type: a form, a multipart form, a string as text, and anything else as JSON.
+    /// In a multipart form, `{"file_name", "content_base64"}` is a file.
     pub headers: Texts,
     /// Laid over the fields that a create or update sends. Any other request sends it as it is.
     pub body: Json,
-    /// The field to wrap the body in.
+    /// The field to wrap the body in. A step of `0` is a list of one.
     pub request_envelope: String,
     /// The field of the reply that holds the object.
     pub response_envelope: String,
@@ -152,6 +153,8 @@ pub enum Paging {
     Url(String),
     /// In this query parameter, counting pages from 1.
     Number(String),
+    /// In this query parameter, counting the items so far, until a page is empty.
+    Offset(String),
     /// In a token that one page gives and the next request carries.
     Cursor {
         /// The token's field.

@@ -62,11 +62,7 @@ impl Engine<'_> {
 
     /// The id in a URL, if the URL has the form of the object's.
     pub(crate) fn id_within(&self, link: &str, key: &Key) -> Option<String> {
-        let (name, read) = (self.api.id.as_ref()?, &self.api.read);
-        let mark = format!("{{{name}}}");
-        let mut parameters = read.query.iter().filter(|(_, value)| **value == mark);
-        let in_query = parameters.find_map(|(name, _)| url::query_of(link).remove(name));
-        in_query.or_else(|| url::parameter_within(link, &read.path, name, key))
+        self.api.read.parameter_in(link, self.api.id.as_ref()?, key)
     }
 
     /// The id that an object holds, if that makes it another than the one at `key`.
@@ -84,13 +80,16 @@ impl Engine<'_> {
         };
         let is_number = |id: &str| id.bytes().all(|byte| byte.is_ascii_digit());
         let mut members = object.as_object().into_iter().flatten();
-        let is_named = members.any(|(_, member)| {
-            fields::text(member, "").is_some_and(|text| url::last_segment(&text) == *ours)
+        let is_named = members.any(|(name, member)| {
+            // One of our own numbers may equal an id by chance.
+            let is_chance = is_number(ours) && known.get(name).is_some();
+            !is_chance
+                && fields::text(member, "").is_some_and(|text| url::last_segment(&text) == *ours)
         });
         let is_other_kind = is_number(ours) != is_number(&theirs);
-        let is_as_known = || self.api.project(known, object).different.is_empty();
-        known.is_null()
-            || (self.id_of(known).is_none() && is_named && !is_number(ours))
+        let is_as_known =
+            || known.is_null() || self.api.project(known, object).different.is_empty();
+        (self.id_of(known).is_none() && is_named && !is_number(ours))
             || ((is_named || is_other_kind) && is_as_known())
     }
 
@@ -98,9 +97,16 @@ impl Engine<'_> {
     /// or a bool, so one that differs is let pass if some text agrees, unless `strictly`.
     pub(crate) fn resembles(&self, ours: &Json, object: &Json, strictly: bool) -> bool {
         let projection = self.api.project(ours, object);
+        let is_key = |name: &str| {
+            self.api
+                .key_fields
+                .values()
+                .any(|field| fields::dotted(field) == name)
+        };
         let mut agrees = false;
         fields::each_scalar("", ours, &mut |name, value| {
             agrees |= value.is_string()
+                && !is_key(name)
                 && (projection.same.contains(name) || projection.respelled.contains(name));
         });
         let is_minor = |held: &Json| !held.is_string() || held == "";
@@ -111,8 +117,13 @@ impl Engine<'_> {
         !is_foreign
             && projection
                 .different
-                .values()
-                .all(|held| !strictly && agrees && is_minor(held))
+                .iter()
+                .all(|(name, held)| match is_key(name) {
+                    true => fields::text(ours, name)
+                        .zip(held.as_str())
+                        .is_some_and(|(sent, held)| is_slug(&sent, held)),
+                    false => !strictly && agrees && is_minor(held),
+                })
     }
 
     /// The object's path, for messages. Its query may hold a secret.
@@ -120,6 +131,15 @@ impl Engine<'_> {
         let path = url::build(&self.api.read.path, &Key::new(), key);
         path.unwrap_or_else(|_| self.api.read.path.clone())
     }
+}
+
+/// Whether an id is one that a server could have made of a name, as `my-site-2` of `My Site`.
+fn is_slug(name: &str, id: &str) -> bool {
+    let letters = |text: &str| {
+        text.to_lowercase()
+            .replace(|letter: char| !letter.is_alphanumeric(), "")
+    };
+    letters(id).contains(&letters(name))
 }
 
 /// Whether two ids differ at most in letter case.

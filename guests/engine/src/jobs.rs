@@ -6,6 +6,7 @@ use crate::{
     Engine, Job, Key, Operation, fields,
     reply::{Kind, Reply, said},
     url,
+    wait::{LAG, Patience},
 };
 
 /// How a job ended.
@@ -48,8 +49,10 @@ impl Engine<'_> {
         };
         // The id or the Location of an object that is ready at once is not a job's.
         let is_ready = reply.kind == Kind::Object && !reply.is_accepted();
+        let mut query = self.api.read.query.clone();
+        query.retain(|name, value| operation.query.contains_key(name) && !value.contains('{'));
         let link = match job.at.starts_with('/') {
-            true => url::build_with(&job.at, &self.api.read.query, &|name| {
+            true => url::build_with(&job.at, &query, &|name| {
                 let is_own_id = is_ready && self.api.key_fields.values().any(|field| field == name);
                 match fields::text(&reply.whole, name).filter(|_| !is_own_id) {
                     None if self.api.id.as_deref() == Some(name) || !key.contains_key(name) => {
@@ -61,7 +64,7 @@ impl Engine<'_> {
             }),
             false => match reply.response.header(&job.at) {
                 Some(_) if is_ready && job.at.eq_ignore_ascii_case("location") => return Ok(None),
-                Some(link) => Ok(resolve(reply.response.url(), link)),
+                Some(link) => Ok(reply.response.link(link)),
                 None => Err(Error::new(format!("the reply has no {} header", job.at))),
             },
         };
@@ -91,7 +94,7 @@ impl Engine<'_> {
     }
 
     pub(crate) fn await_job(&self, job: &Job, link: &str, key: &Key) -> Result<Ending> {
-        let mut patience = crate::wait::Patience::new(crate::wait::LAG);
+        let mut patience = Patience::new(LAG);
         self.cx.poll(|| {
             let response = loop {
                 let response = self.follow(link, key)?.exchange()?;
@@ -124,21 +127,5 @@ impl Engine<'_> {
             };
             Ok(job.status.is_ready(&state).then_some(Ending::Done(id)))
         })
-    }
-}
-
-fn resolve(base: &str, link: &str) -> String {
-    let base = base.split('?').next().unwrap_or(base);
-    let origin_end = base
-        .match_indices('/')
-        .nth(2)
-        .map_or(base.len(), |(at, _)| at);
-    match link {
-        _ if link.contains("://") => link.to_owned(),
-        _ if link.starts_with('/') => format!("{}{link}", &base[..origin_end]),
-        _ => format!(
-            "{}/{link}",
-            base.rsplit_once('/').map_or(base, |(folder, _)| folder)
-        ),
     }
 }

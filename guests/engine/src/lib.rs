@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+mod body;
 mod create;
 mod delete;
 mod description;
@@ -12,14 +13,19 @@ pub mod fields;
 mod identity;
 mod jobs;
 mod line_up;
+mod list;
 mod memory;
+mod new_id;
 mod projection;
 mod read;
+mod relocate;
+mod rename;
 mod reply;
 mod request;
-mod shim;
+mod stored;
 mod update;
 pub mod url;
+mod vacancy;
 mod wait;
 
 use std::cell::RefCell;

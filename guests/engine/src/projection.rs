@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tfwasm_model::same_form;
 use tfwasm_sdk::prelude::*;
 
 use crate::{
-    Description, Engine,
+    Description,
     fields::{self, dotted, inside, is_empty},
     line_up,
-    shim::same_form,
 };
 
 /// What the server holds of the declared fields. Fields are named with dots.
@@ -29,7 +29,7 @@ pub struct Projection {
 impl Projection {
     /// Whether the server holds all that is declared.
     pub fn is_whole(&self) -> bool {
-        self.different.is_empty() && self.missing.is_empty()
+        self.different.is_empty() && self.respelled.is_empty() && self.missing.is_empty()
     }
 }
 
@@ -39,7 +39,21 @@ impl Description {
         self.project_keeping(declared, actual, &|_| false)
     }
 
-    fn project_keeping(
+    /// Whether a field that both hold has another value in `after`, and not just another form.
+    pub fn changes(&self, field: &str, before: &Json, after: &Json) -> bool {
+        let name = dotted(field) + ".";
+        let is_within = |inner: &String| format!("{inner}.").starts_with(&name);
+        let differs = |one, other| {
+            let held = self.project(one, other);
+            held.different.keys().chain(&held.missing).any(is_within)
+        };
+        fields::get(before, field)
+            .and(fields::get(after, field))
+            .is_some()
+            && (differs(before, after) || differs(after, before))
+    }
+
+    pub(crate) fn project_keeping(
         &self,
         declared: &Json,
         actual: &Json,
@@ -64,33 +78,8 @@ impl Description {
     }
 }
 
-impl Engine<'_> {
-    /// The declared fields as a refresh stores them. One that the API never returns keeps its value.
-    pub fn refreshed(&self, declared: &Json, actual: &Json) -> Json {
-        let memory = self.memory();
-        let is_unreturned = |field: &str| memory.is_unread || memory.lacks(field);
-        let projection = self.api.project_keeping(declared, actual, &is_unreturned);
-        self.learn(|memory| {
-            memory.unreturned = projection
-                .missing
-                .into_iter()
-                .filter(|field| is_unreturned(field))
-                .collect();
-            memory.is_unread = false;
-        });
-        projection.body
-    }
-
-    /// Learns from the read after a write which fields the API never returns.
-    pub(crate) fn learn_unreturned(&self, declared: &Json, read: Option<&Json>) {
-        if self.api.verify {
-            let missing = read.map(|actual| self.api.project(declared, actual).missing);
-            self.learn(|memory| {
-                memory.is_unread = missing.is_none();
-                memory.unreturned = missing.into_iter().flatten().collect();
-            });
-        }
-    }
+pub(crate) fn is_respelled(declared: &Json, actual: &Json) -> bool {
+    !actual.is_array() && !actual.is_object() && same_form(declared, actual)
 }
 
 struct Projector<'a> {
@@ -148,7 +137,7 @@ impl Projector<'_> {
         let mut outline = Outline::default();
         outline.add(declared);
         let held = outline.cut(actual);
-        match !actual.is_array() && !actual.is_object() && same_form(declared, actual) {
+        match is_respelled(declared, actual) {
             true => drop(self.found.respelled.insert(at.into())),
             false => drop(self.found.different.insert(at.into(), held.clone())),
         }

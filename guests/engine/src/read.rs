@@ -1,9 +1,10 @@
-//! Reading one object, and listing many.
+//! Reading one object.
 
-use tfwasm_sdk::{http, prelude::*};
+use tfwasm_model::http::is_refusal;
+use tfwasm_sdk::prelude::*;
 
 use crate::{
-    Engine, Found, Gone, Key, Paging, fields,
+    Engine, Found, Gone, Key, fields,
     reply::{self, said},
     url,
     wait::Patience,
@@ -58,38 +59,17 @@ impl<'a> Engine<'a> {
         }))
     }
 
+    /// As [`read`](Self::read), but finding nothing is an error.
+    pub fn require(&self, key: &Key, known: &Json) -> Result<Found> {
+        self.read(key, known)?.ok_or_else(|| self.not_found(key))
+    }
+
     /// What the read's reply holds within its envelope, be it any JSON. Finding nothing is an error.
     pub fn look_up(&self, key: &Key) -> Result<Json> {
         let response = self.read_request(key)?.send()?;
-        self.contents(&response, &response.json()?, &Json::Null)
-            .cloned()
-    }
-
-    /// The objects of the collection that `key` leads to, a page at a time as they are taken.
-    pub fn list(&self, key: &Key) -> Result<impl Iterator<Item = Result<Found>> + use<'_, 'a>> {
-        let Some(operation) = &self.api.list else {
-            bail!("these objects cannot be listed");
-        };
-        let paging = match &self.api.paging {
-            None | Some(Paging::Link) => http::Paging::Link,
-            Some(Paging::Url(field)) => http::Paging::Url(field),
-            Some(Paging::Number(parameter)) => http::Paging::Number(parameter),
-            Some(Paging::Cursor { at, parameter }) => http::Paging::Cursor { at, parameter },
-        };
-        let request = self
-            .request(operation, key)?
-            .reply_at(&operation.response_envelope);
-        let key = key.clone();
-        let pages = request.pages(paging);
-        let present = pages.filter(|item| !item.as_ref().is_ok_and(|item| self.is_gone(item)));
-        Ok(present.map(move |object: Result<Json>| {
-            let object = object?;
-            Ok(Found {
-                key: self.completed(&key, &object),
-                object,
-                ..Found::default()
-            })
-        }))
+        let whole = response.json()?;
+        let contents = fields::get(&whole, &self.api.read.response_envelope).cloned();
+        contents.ok_or_else(|| self.unenveloped(&response, &whole))
     }
 
     /// The object at `key`, which must not be another.
@@ -205,22 +185,19 @@ impl<'a> Engine<'a> {
     }
 
     fn read_request(&self, key: &Key) -> Result<Request<'a>> {
-        Ok(self.request(&self.api.read, key)?.idempotent())
+        Ok(self.request(&self.api.read, key)?.read_only())
     }
 
-    fn is_gone(&self, object: &Json) -> bool {
+    pub(crate) fn is_gone(&self, object: &Json) -> bool {
         self.api.gone.iter().any(|sign| sign.fits(object))
     }
 
-    fn contents<'j>(&self, response: &Response, whole: &'j Json, ours: &Json) -> Result<&'j Json> {
+    fn unenveloped(&self, response: &Response, whole: &Json) -> Error {
         let envelope = &self.api.read.response_envelope;
-        match reply::open(whole, envelope, ours) {
-            Some(contents) => Ok(contents),
-            None if crate::shim::is_refusal(whole) => {
-                bail!("the read was refused; {}", said(response))
-            }
-            None => bail!("the reply has no field {envelope}; check response_envelope"),
-        }
+        Error::new(match is_refusal(whole) {
+            true => format!("the read was refused; {}", said(response)),
+            false => format!("the reply has no field {envelope}; check response_envelope"),
+        })
     }
 
     fn seen(&self, response: Response, key: &Key, ours: &Json) -> Result<Option<Seen>> {
@@ -228,12 +205,17 @@ impl<'a> Engine<'a> {
             return Ok(None);
         }
         let response = response.success()?;
-        let is_bare = self.api.bare_reads && !reply::is_page(&response);
+        if reply::is_page(&response) {
+            bail!("the read was answered with a web page; {}", said(&response));
+        }
+        let is_bare = self.api.bare_reads;
         let whole: Json = match response.json() {
             Err(_) if is_bare => response.text().ok().filter(|text| !text.is_empty()).into(),
             whole => whole?,
         };
-        let object = self.contents(&response, &whole, ours)?;
+        let object = self.open(&whole, &self.api.read.response_envelope, ours);
+        let object = object.ok_or_else(|| self.unenveloped(&response, &whole))?;
+        // A refusal may name the object, but holds little else.
         let is_named = self.id_of(object).is_some()
             && object.as_object().is_some_and(|members| members.len() > 3);
         if !is_named && self.refuses(&whole, object, ours) && !self.is_status(object) {

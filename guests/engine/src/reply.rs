@@ -1,12 +1,9 @@
 //! What a successful reply to a write says. It can be any JSON at all, or none.
 
+use tfwasm_model::http::{denies, is_refusal, is_web_page, quote};
 use tfwasm_sdk::{prelude::*, serde_json};
 
-use crate::{
-    Engine, Operation, Projection, fields,
-    shim::{is_refusal, is_web_page, quote},
-    url,
-};
+use crate::{Engine, Operation, Projection, fields, url};
 
 /// Members that say yes if they are true.
 const FLAGS: &[&str] = &[
@@ -57,9 +54,12 @@ impl Reply {
         (self.kind == Kind::Object && !self.is_accepted()).then_some(&self.contents)
     }
 
-    /// An error that quotes the reply after saying what went wrong.
+    /// An error that quotes the reply, unless that is the object, whose secrets nobody has marked.
     pub fn error(&self, problem: &str) -> Error {
-        Error::new(format!("{problem}; {}", said(&self.response)))
+        match self.kind {
+            Kind::Object => Error::new(problem),
+            _ => Error::new(format!("{problem}; {}", said(&self.response))),
+        }
     }
 }
 
@@ -75,15 +75,6 @@ pub fn is_page(response: &Response) -> bool {
     is_web_page(response.header("content-type"), response.bytes())
 }
 
-/// What is within an envelope. A list of one stands for its item, unless our fields are a list.
-pub fn open<'a>(whole: &'a Json, envelope: &str, ours: &Json) -> Option<&'a Json> {
-    let contents = fields::get(whole, envelope)?;
-    match contents.as_array().map(Vec::as_slice) {
-        Some([item]) if ours.is_object() => Some(item),
-        _ => Some(contents),
-    }
-}
-
 impl Engine<'_> {
     pub(crate) fn reply(
         &self,
@@ -94,16 +85,19 @@ impl Engine<'_> {
         let response = response.success()?;
         let whole = serde_json::from_slice(response.bytes());
         let whole = whole.unwrap_or_else(|_| response.text().unwrap_or("").trim().into());
-        let mut contents = open(&whole, &operation.response_envelope, ours)
+        let contents = self
+            .open(&whole, &operation.response_envelope, ours)
             .cloned()
             .unwrap_or_default();
-        if let (Some([item]), Some(_)) = (contents.as_array().map(Vec::as_slice), &self.api.id) {
-            contents = item.clone();
-        }
         let is_made = response.status() == 201;
+        // A refusal may repeat what was sent, but gives no id to a new object.
+        let is_new = std::ptr::eq(operation, &self.api.create)
+            && self.id_of(ours).is_none()
+            && self.id_of(&contents).is_some();
+        let is_denied = denies(&whole) && !denies(ours) && !is_new;
         let kind = if is_page(&response) {
             if is_made { Kind::Assent } else { Kind::Page }
-        } else if !is_made && self.refuses(&whole, &contents, ours) {
+        } else if !is_made && (is_denied || self.refuses(&whole, &contents, ours)) {
             Kind::Refusal
         } else if self.is_object(&contents, ours) {
             Kind::Object
@@ -120,9 +114,25 @@ impl Engine<'_> {
         })
     }
 
+    /// What is within an envelope. A list of one stands for its item, unless the object is a list.
+    pub(crate) fn open<'j>(
+        &self,
+        whole: &'j Json,
+        envelope: &str,
+        ours: &Json,
+    ) -> Option<&'j Json> {
+        let contents = fields::get(whole, envelope)?;
+        let is_list = !ours.is_object() && self.api.id.is_none();
+        match contents.as_array().map(Vec::as_slice) {
+            Some([item]) if !is_list && !ours.is_array() => Some(item),
+            Some([item]) if !is_list && self.id_of(item).is_some() => Some(item),
+            _ => Some(contents),
+        }
+    }
+
     /// Whether a reply says no. An object may well have a field such as `error` of its own.
     pub(crate) fn refuses(&self, whole: &Json, contents: &Json, ours: &Json) -> bool {
-        let says_no = *whole == false || is_refusal(whole) || is_refusal(contents);
+        let says_no = is_refusal(whole) || is_refusal(contents);
         says_no
             && self
                 .telling(&self.api.project(ours, contents).same)

@@ -1,12 +1,10 @@
 //! The request for an operation.
 
-use tfwasm_sdk::{
-    http::{Route, Segment},
-    merge_patch,
-    prelude::*,
-};
+use tfwasm_sdk::{http::Route, prelude::*};
 
-use crate::{Engine, Key, Operation, Send, Write, fields, read::Seen, url};
+use crate::{
+    Description, Engine, Key, Operation, Send, Write, body::with_body, fields, read::Seen, url,
+};
 
 const ETAG: &str = "etag";
 const OBJECT: &str = "object.";
@@ -23,8 +21,18 @@ impl Route for Address {
     }
 }
 
+impl Description {
+    /// The create, the read, and any update and delete.
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        [&self.create, &self.read]
+            .into_iter()
+            .chain(&self.update)
+            .chain(&self.delete)
+    }
+}
+
 impl Operation {
-    fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         let mut headers = self.headers.iter();
         let (_, value) = headers.find(|(other, _)| other.eq_ignore_ascii_case(name))?;
         Some(value)
@@ -36,23 +44,39 @@ impl Operation {
         self.path.contains(&mark) || self.query.values().any(|value| value.contains(&mark))
     }
 
-    fn needs_current(&self) -> bool {
+    /// Whether `{name}` is anywhere in its request.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.has_mark(&format!("{{{name}}}"))
+    }
+
+    /// What stands for `{name}` in a URL that ends as this operation's would.
+    pub fn parameter_in(&self, link: &str, name: &str, key: &Key) -> Option<String> {
+        let mark = format!("{{{name}}}");
+        let mut parameters = self.query.iter().filter(|(_, value)| **value == mark);
+        let in_query = parameters.find_map(|(name, _)| url::query_of(link).remove(name));
+        in_query.or_else(|| url::parameter_within(link, &self.path, name, key))
+    }
+
+    fn has_mark(&self, mark: &str) -> bool {
         let body = self.body.to_string();
-        let mut texts = self
-            .query
-            .values()
-            .chain(self.headers.values())
-            .chain([&body]);
+        let texts = self.query.values().chain(self.headers.values());
+        texts
+            .chain([&self.path, &body])
+            .any(|text| text.contains(mark))
+    }
+
+    fn needs_current(&self) -> bool {
         self.send == Send::Merged
             || !self.echo.is_empty()
-            || texts.any(|text| text.contains("{etag}") || text.contains("{object."))
+            || self.has_mark("{etag}")
+            || self.has_mark("{object.")
     }
 }
 
 /// What the marks in an operation stand for.
-struct Marks<'a> {
+pub struct Marks<'a> {
     key: &'a Key,
-    current: Option<&'a Seen>,
+    pub current: Option<&'a Seen>,
 }
 
 impl Marks<'_> {
@@ -73,7 +97,7 @@ impl Marks<'_> {
     }
 
     /// A string that is one `{object.FIELD}` takes that field's type.
-    fn json(&self, template: &Json) -> Result<Json> {
+    pub fn json(&self, template: &Json) -> Result<Json> {
         let whole_field = |text: &str| {
             let field = text.strip_prefix("{object.")?.strip_suffix('}')?;
             fields::get(&self.current?.object, field).cloned()
@@ -109,11 +133,10 @@ impl<'a> Engine<'a> {
         key: &Key,
         write: &Write,
     ) -> Result<Option<Response>> {
-        let is_delete = Some(operation) == self.api.delete.as_ref() && write.body.is_null();
         let is_create = std::ptr::eq(operation, &self.api.create);
-        let shares = !self.api.shared_lists.is_empty()
-            && !(is_delete && operation.body.is_null())
-            && !(is_create && self.api.id.is_some());
+        let has_body = !write.body.is_null() || !operation.body.is_null();
+        let is_there = !is_create || self.api.id.is_none();
+        let shares = has_body && is_there && !self.api.shared_lists.is_empty();
         let mut conflicts = 0..CONFLICTS;
         loop {
             let current = match shares || operation.needs_current() {
@@ -146,68 +169,7 @@ impl<'a> Engine<'a> {
             Some(write) => self.body(operation, marks, write)?,
             None => marks.json(&operation.body)?,
         };
-        Ok(with_body(request, operation, body))
-    }
-
-    fn body(&self, operation: &Operation, marks: &Marks, write: &Write) -> Result<Json> {
-        let current = marks.current.map(|current| &current.object);
-        let mut body = match (operation.send, current) {
-            (Send::Changed, _) => merge_patch(&write.before, &write.body),
-            (Send::Merged, Some(current)) => {
-                let mut merged = current.clone();
-                forget(&mut merged, &write.before, &write.body);
-                fields::lay_over(&mut merged, &write.body);
-                merged
-            }
-            _ => write.body.clone(),
-        };
-        fields::lay_over(&mut body, &marks.json(&operation.body)?);
-        fields::lay_over(&mut body, &write.write_only);
-        if let Some(current) = current {
-            self.keep_others(&mut body, write, current);
-            for field in &operation.echo {
-                match fields::get(current, field) {
-                    Some(value) => fields::put(&mut body, field, value.clone()),
-                    None => bail!("the object has no field {field} to echo"),
-                }
-            }
-        }
-        for field in &operation.omit {
-            fields::remove(&mut body, field);
-        }
-        Ok(body)
-    }
-
-    /// Puts others' members back into the shared lists that a body would replace.
-    fn keep_others(&self, body: &mut Json, write: &Write, current: &Json) {
-        for (list, id_field) in &self.api.shared_lists {
-            let items = |json| fields::get(json, list).and_then(Json::as_array);
-            let ours = [&write.before, &write.body].into_iter().filter_map(items);
-            let id = |item| fields::text(item, id_field);
-            let ours: std::collections::BTreeSet<_> = ours.flatten().filter_map(id).collect();
-            let is_ours = |item| id(item).is_some_and(|id| ours.contains(&id));
-            let others = items(current).into_iter().flatten();
-            let others: Vec<_> = others.filter(|item| !is_ours(item)).cloned().collect();
-            if let Some(Json::Array(sent)) = body.pointer_mut(&fields::pointer(list)) {
-                // A merged body holds the list even if we declare none.
-                if items(&write.body).is_some() || write.body.is_null() {
-                    sent.splice(0..0, others);
-                }
-            }
-        }
-    }
-}
-
-/// Removes the members that `before` has and `after` lacks.
-fn forget(json: &mut Json, before: &Json, after: &Json) {
-    let (Json::Object(members), Json::Object(before)) = (json, before) else {
-        return;
-    };
-    for (name, earlier) in before {
-        match (after.get(name), members.get_mut(name)) {
-            (Some(later), Some(member)) => forget(member, earlier, later),
-            _ => drop(members.remove(name)),
-        }
+        with_body(request, operation, body)
     }
 }
 
@@ -221,29 +183,4 @@ fn with_headers<'a>(
         request = request.header(name, marks.text(value)?);
     }
     Ok(request)
-}
-
-fn with_body<'a>(request: Request<'a>, operation: &Operation, body: Json) -> Request<'a> {
-    let content_type = operation.header("content-type").unwrap_or("json");
-    let members = body.as_object().into_iter().flatten();
-    let members = members.flat_map(|(name, member)| {
-        let values = member
-            .as_array()
-            .map_or(std::slice::from_ref(member), Vec::as_slice);
-        values
-            .iter()
-            .filter_map(move |value| Some((&**name, value.text()?)))
-    });
-    match &body {
-        Json::Null => request,
-        Json::String(text) if !content_type.contains("json") => {
-            request.bytes(content_type, &**text)
-        }
-        _ if content_type.starts_with("application/x-www-form-urlencoded") => request.form(members),
-        _ if content_type.starts_with("multipart/form-data") => {
-            let add = |form: Multipart, (name, value): (&str, String)| form.text(name, &value);
-            request.multipart(members.fold(Multipart::new(), add))
-        }
-        _ => request.envelope(&operation.request_envelope).json(&body),
-    }
 }

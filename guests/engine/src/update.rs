@@ -6,7 +6,6 @@ use tfwasm_sdk::prelude::*;
 
 use crate::{
     Checkpoint, Engine, Found, Key, Operation, Write, fields,
-    identity::is_same_id,
     read::Sight,
     reply::{Kind, Reply},
     wait::{BRIEF_LAG, LAG, Patience},
@@ -190,7 +189,7 @@ impl Engine<'_> {
             return match reply.kind {
                 _ if is_confirmed => Ok(()),
                 Kind::Page => Err(reply.error("the update was answered with a web page")),
-                _ => Err(reply.error("the update was refused")),
+                _ => Err(reply.error("the update was refused").refused()),
             };
         }
         if stale.is_empty() || !self.api.verify {
@@ -201,98 +200,14 @@ impl Engine<'_> {
             Vec::from_iter(stale).join(", ")
         );
         Err(match reply.kind {
+            _ if reply.is_accepted() => reply.error(&format!(
+                "{problem}. If the API works in the background, set poll"
+            )),
             Kind::Other => reply.error(&problem),
             _ => Error::new(format!(
                 "{problem}. If the field cannot change in place, list it in update.replace_on; if \
                  the server rewrites the value, write it as the server does"
             )),
         })
-    }
-
-    /// Where the object is after an update that may have given it another id.
-    fn key_after(&self, reply: &Reply, key: &Key, write: &Write) -> Result<Key> {
-        let Some(id) = self.id_in(key).filter(|_| !reply.is_negative()) else {
-            return Ok(key.clone());
-        };
-        let is_new = |new: &String| new != id && Some(new) != self.id_of(&write.before).as_ref();
-        let asked = self.id_of(&write.body).filter(is_new);
-        let replied = reply
-            .outcome()
-            .and_then(|object| self.other_id(key, object));
-        let replied = replied
-            .filter(|_| asked.is_some() || !self.has_alias(key, &reply.contents, &write.body));
-        let new = match (replied, &asked) {
-            (Some(replied), Some(asked))
-                if !is_same_id(&replied, asked)
-                    && !self.resembles(&write.body, &reply.contents, false) =>
-            {
-                // The server may have made a slug of the name, or have answered with another object.
-                let mut rest = write.body.clone();
-                self.api
-                    .key_fields
-                    .values()
-                    .for_each(|field| fields::remove(&mut rest, field));
-                if self.resembles(&rest, &reply.contents, true) {
-                    replied
-                } else {
-                    asked.clone()
-                }
-            }
-            (Some(replied), _) => replied,
-            (None, Some(asked)) => asked.clone(),
-            (None, None) => return Ok(key.clone()),
-        };
-        let new_key = self.with_id(key, &new);
-        let mut patience = Patience::new(if asked.is_some() { LAG } else { BRIEF_LAG });
-        loop {
-            // If the old key cannot be read, a rename that we asked for and the reply shows stands.
-            let old = match self.glance(key, &write.body) {
-                Err(_) if asked.is_some() && self.id_of(&reply.contents).as_ref() == Some(&new) => {
-                    return Ok(new_key);
-                }
-                old => old?,
-            };
-            let Some(old) = old.filter(|old| !old.has_moved) else {
-                if asked.is_none() && !self.resembles(&write.body, &reply.contents, false) {
-                    return Err(self.not_found(key).context("after the update"));
-                }
-                return Ok(new_key);
-            };
-            if asked.is_some()
-                && self
-                    .id_of(&old.object)
-                    .is_none_or(|held| is_same_id(&held, &new))
-            {
-                match self.glance(&new_key, &write.body)? {
-                    Some(there) if there.object == old.object => return Ok(new_key),
-                    _ if self.id_of(&old.object).is_none() && patience.waits(self.cx)? => continue,
-                    _ => {}
-                }
-                self.cx.warn(format!(
-                    "the object holds its new id, but is still at {}",
-                    self.place(key)
-                ));
-                self.learn(|memory| memory.alias = Some(new));
-                return Ok(key.clone());
-            }
-            let is_ignored = reply
-                .outcome()
-                .and_then(|object| self.id_of(object))
-                .as_ref()
-                == Some(id);
-            if is_ignored || !patience.waits(self.cx)? {
-                return match asked {
-                    Some(_) => Err(Error::new(format!(
-                        "the update did not rename the object at {}; if its id cannot change in \
-                         place, list that field in update.replace_on",
-                        self.place(key)
-                    ))),
-                    None => Err(Error::new(format!(
-                        "the update of {} was answered with another object, {new:?}, so nothing was stored",
-                        self.place(key)
-                    ))),
-                };
-            }
-        }
     }
 }

@@ -107,6 +107,7 @@ pub fn last_segment(url: &str) -> String {
 
 /// The parameters of a URL under the endpoint, as pairs of text.
 pub fn query_of(url: &str) -> Texts {
+    let url = url.split('#').next().unwrap_or(url);
     let query = url.split_once('?').map_or("", |(_, query)| query);
     let text = |part: &str| unescape(&part.replace('+', " "));
     let pairs = query.split('&').filter(|pair| !pair.is_empty());
@@ -117,8 +118,10 @@ pub fn query_of(url: &str) -> Texts {
 }
 
 /// What stands for `{name}` in a URL that ends as `path` does, with the other parameters from `key`.
-pub fn parameter_within(url: &str, path: &str, name: &str, key: &Key) -> Option<String> {
-    let (before, after) = bare_template(path).split_once(&format!("{{{name}}}"))?;
+pub(crate) fn parameter_within(url: &str, path: &str, name: &str, key: &Key) -> Option<String> {
+    let (before, after) = path
+        .trim_end_matches('/')
+        .split_once(&format!("{{{name}}}"))?;
     let filled = |part| {
         let escaped = |name: &str| Ok(key.get(name).map(|value| escape(value)));
         fill(part, escape_path, &escaped).ok()
@@ -127,8 +130,4 @@ pub fn parameter_within(url: &str, path: &str, name: &str, key: &Key) -> Option<
         .strip_suffix(&filled(after)?)?
         .rsplit_once(&filled(before)?)?;
     (!value.is_empty() && !value.contains('/')).then(|| unescape(value))
-}
-
-fn bare_template(path: &str) -> &str {
-    path.trim_end_matches('/')
 }

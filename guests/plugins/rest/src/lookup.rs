@@ -1,8 +1,9 @@
 //! The data source.
 
+use tfwasm_engine::{Description, Engine, Key, Operation, Texts};
 use tfwasm_sdk::prelude::*;
 
-use crate::{Texts, fields, requests, url};
+use crate::{outputs, plan::warn_of_secrets};
 
 /// Reads fields from a JSON API with GET. Options name a field as `owner.login` or `0.name`, or by
 /// a JSON Pointer if a name has a dot in it.
@@ -11,7 +12,8 @@ pub struct Lookup {
     /// The path under the endpoint, such as `/items/7`.
     #[tf(pattern = "^/")]
     path: String,
-    /// Query parameters.
+    /// Query parameters. They are stored in state, so an API key belongs in the provider's
+    /// `auth.query`.
     #[tf(optional)]
     query: Texts,
     /// Headers. They are stored in state, so credentials belong in the provider's `auth`.
@@ -38,16 +40,31 @@ impl DataSource for Lookup {
     type Query = Self;
 
     fn lookup(query: Self, cx: &Context) -> Result<Self> {
-        let url = url::build(&query.path, &query.query, "")?;
-        let response = requests::client(&query.headers, cx)
-            .get(RawUrl(url.trim_start_matches('/')))
-            .send()?;
-        let reply = requests::contents(&response, &query.response_envelope)?;
+        let read = Operation {
+            method: "GET".into(),
+            path: query.path.clone(),
+            query: query.query.clone(),
+            headers: query.headers.clone(),
+            response_envelope: query.response_envelope.clone(),
+            ..Operation::default()
+        };
+        let api = Description {
+            read,
+            ..Description::default()
+        };
+        let reply = Engine::new(&api, cx).look_up(&Key::new())?;
         let secrets = &query.export_sensitive;
         Ok(Self {
-            output: fields::output(&reply, &query.export, secrets, &Json::Null),
-            sensitive_output: fields::sensitive_output(&reply, secrets, &Json::Null),
+            output: outputs::output(&reply, &query.export, secrets, &Json::Null),
+            sensitive_output: outputs::sensitive_output(&reply, secrets, &Json::Null),
             ..query
         })
+    }
+}
+
+impl Validate for Lookup {
+    fn validate(config: &Partial<Self>, cx: &Context) -> Result<()> {
+        warn_of_secrets(config.json(), "/query", cx);
+        Ok(())
     }
 }

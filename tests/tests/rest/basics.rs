@@ -1,4 +1,4 @@
-//! The `rest` plugin against real Gitea, beside the real restapi provider, and against awkward APIs.
+//! A whole life against real Gitea, a move from the real restapi provider, and an awkward API.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use tfwasm_tests::{Api, Call, Collection, Core, Reply, Value, Workspace, json, servers::Gitea, tools, under_both};

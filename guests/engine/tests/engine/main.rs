@@ -1,0 +1,4 @@
+//! The engine, against scripted replies.
+
+mod lifecycle;
+mod projection;
