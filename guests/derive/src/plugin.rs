@@ -1,12 +1,14 @@
 //! `plugin!`.
 
+use std::collections::BTreeMap;
+
 use darling::{Error, FromMeta, Result, ast::NestedMeta, util::SpannedValue};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use serde_json::json;
 use syn::{Expr, spanned::Spanned};
 
-use crate::literal::{Several, check_manifest, optional};
+use crate::literal::{Literal, Several, check_manifest, optional};
 
 #[derive(FromMeta)]
 struct Options {
@@ -15,6 +17,9 @@ struct Options {
     description: Option<String>,
     endpoint: Option<EndpointOption>,
     token: Option<Token>,
+    hmac: Option<Hmac>,
+    #[darling(default)]
+    stand_ins: Several<String>,
     witness: Option<String>,
     #[darling(default)]
     wants: Wants,
@@ -46,7 +51,24 @@ struct Endpoint {
 struct Token {
     header: Option<String>,
     prefix: Option<String>,
+    query: Option<String>,
 }
+
+#[derive(FromMeta)]
+struct Hmac {
+    message: Option<String>,
+    hash: Option<String>,
+    encoding: Option<String>,
+    key_encoding: Option<String>,
+    #[darling(default)]
+    headers: Templates,
+    #[darling(default)]
+    query: Templates,
+}
+
+/// `json!({"name": "template"})`.
+#[derive(Default)]
+struct Templates(BTreeMap<String, String>);
 
 #[derive(Default, FromMeta)]
 #[darling(default)]
@@ -74,6 +96,16 @@ impl FromMeta for EndpointOption {
 
     fn from_list(items: &[NestedMeta]) -> Result<Self> {
         Endpoint::from_list(items).map(|endpoint| EndpointOption(Some(endpoint)))
+    }
+}
+
+impl FromMeta for Templates {
+    fn from_expr(expr: &Expr) -> Result<Self> {
+        let templates = serde_json::from_value(Literal::from_expr(expr)?.0);
+        let expected = r#"expected `json!({"name": "template"})`"#;
+        templates
+            .map(Templates)
+            .map_err(|_| Error::custom(expected).with_span(expr))
     }
 }
 
@@ -113,21 +145,26 @@ impl Options {
             read_files,
             write_files,
         } = std::mem::take(&mut self.wants);
-        let manifest = json!(tfwasm_model::Manifest {
+        let mut manifest = json!(tfwasm_model::Manifest {
             name: self.name.to_string(),
             endpoint: endpoint.map(|Endpoint { name, env, default }| tfwasm_model::Endpoint {
                 name,
                 env,
                 default
             }),
-            token: self
-                .token
-                .take()
-                .map(|Token { header, prefix }| tfwasm_model::Token {
-                    header,
-                    prefix,
-                    query: None
-                }),
+            token: self.token.take().map(|token| tfwasm_model::Token {
+                header: token.header,
+                prefix: token.prefix,
+                query: token.query,
+            }),
+            hmac: self.hmac.take().map(|hmac| tfwasm_model::Hmac {
+                message: hmac.message,
+                hash: hmac.hash,
+                encoding: hmac.encoding,
+                key_encoding: hmac.key_encoding,
+                headers: hmac.headers.0,
+                query: hmac.query.0,
+            }),
             witness: self.witness.take(),
             wants: tfwasm_model::Wants {
                 hosts: hosts.0,
@@ -139,6 +176,8 @@ impl Options {
         });
         check_manifest(manifest.clone())
             .map_err(|cause| syn::Error::new(self.name.span(), cause))?;
+        // These are checked with the settings and the login, which only the compiler knows.
+        manifest["stand_ins"] = json!(self.stand_ins.0);
         Ok(manifest.to_string())
     }
 }

@@ -165,6 +165,16 @@ class Endpoint(TypedDict, total=False):
 class Token(TypedDict, total=False):
     header: str
     prefix: str
+    query: str
+
+
+class Hmac(TypedDict, total=False):
+    message: str
+    hash: Literal["sha256", "sha1", "sha384", "sha512"]
+    encoding: Literal["hex", "base64", "base64url"]
+    key_encoding: Literal["text", "hex", "base64"]
+    headers: Mapping[str, str]
+    query: Mapping[str, str]
 
 
 class Wants(TypedDict, total=False):
@@ -192,6 +202,7 @@ class Plugin:
         description: str = "",
         endpoint: Endpoint | bool | None = None,
         token: Token | None = None,
+        hmac: Hmac | None = None,
         witness: str | None = None,
         wants: Wants | None = None,
         settings: type[Model] | None = None,
@@ -207,6 +218,7 @@ class Plugin:
             "description": description,
             "endpoint": {} if endpoint is True else None if endpoint is False else endpoint,
             "token": token,
+            "hmac": hmac,
             "witness": witness,
             "wants": wants or {},
             "settings": [attribute.declared for attribute in attributes(settings)] if settings else [],

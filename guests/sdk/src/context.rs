@@ -53,6 +53,13 @@ impl Context {
         decode(&from_host(host::call::session())?, "the session")
     }
 
+    /// For a login step: the text to send in place of `auth.username`, `auth.password` or
+    /// `auth.token`, if `plugin!` lists it in `stand_ins` and the user gave one. The host puts in the
+    /// secret.
+    pub fn stand_in(&self, name: &str) -> Option<String> {
+        host::call::stand_in(name)
+    }
+
     /// The stored state. There is none in a create, or in the read of an import.
     pub fn prior<T: Model>(&self) -> Result<Option<T>> {
         decode(&self.prior, "the prior state")

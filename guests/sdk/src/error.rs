@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Place, bindings::tfwasm::plugin::types, place::token};
+use crate::{Place, bindings::tfwasm::plugin::types, host, place::token};
 
 /// The result of a plugin's work.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -119,7 +119,12 @@ impl Error {
         Error::new(error.message).under(&error.path.unwrap_or_default())
     }
 
-    pub(crate) fn into_host(self) -> types::Error {
+    /// Makes it the error that the call returns.
+    #[doc(hidden)]
+    pub fn into_host(self) -> types::Error {
+        if self.refused {
+            host::call::refused();
+        }
         types::Error {
             path: self.path().map(str::to_owned),
             message: self.message,

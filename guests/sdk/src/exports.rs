@@ -11,7 +11,6 @@ use crate::{
         tfwasm::plugin::types,
     },
     dispatch::Unsettled,
-    host,
     registry::{Entry, Extras},
 };
 
@@ -23,12 +22,7 @@ pub trait Exported {
 type Reply<T> = Result<T, types::Error>;
 
 fn answer<T>(call: impl FnOnce() -> Result<T>) -> Reply<T> {
-    call().map_err(|error| {
-        if error.is_refused() {
-            host::call::refused();
-        }
-        error.into_host()
-    })
+    call().map_err(Error::into_host)
 }
 
 fn parse(text: &str) -> Result<Json> {

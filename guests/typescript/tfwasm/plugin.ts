@@ -103,7 +103,16 @@ export interface Definition {
   description?: string;
   /** A plugin with resources or data sources has an endpoint, unless this is false. */
   endpoint?: { name?: string; env?: string; default?: string } | false;
-  token?: { header?: string; prefix?: string };
+  token?: { header?: string; prefix?: string; query?: string };
+  /** How the host signs requests with the user's `auth.hmac.key`. */
+  hmac?: {
+    message?: string;
+    hash?: "sha256" | "sha1" | "sha384" | "sha512";
+    encoding?: "hex" | "base64" | "base64url";
+    keyEncoding?: "text" | "hex" | "base64";
+    headers?: Record<string, string>;
+    query?: Record<string, string>;
+  };
   /** A path under the endpoint that answers only a valid login. It then vouches for each 404. */
   witness?: string;
   wants?: { hosts?: string[]; env?: string[] };
@@ -153,11 +162,12 @@ function byName<T>(items: Record<string, T> = {}): Map<string, T> {
 }
 
 /** All that a plugin serves. `tfwasm build` takes the default export of `plugin.ts`. */
-export function plugin({ endpoint, settings, resources, dataSources, functions, ...rest }: Definition): Plugin {
+export function plugin({ endpoint, hmac, settings, resources, dataSources, functions, ...rest }: Definition): Plugin {
   const served = { resources: byName(resources), dataSources: byName(dataSources), functions: byName(functions) };
   const manifest = {
     ...rest,
     endpoint: (endpoint ?? ((resources || dataSources) && {})) || null,
+    hmac: hmac && Object.fromEntries(Object.entries(hmac).map(([name, value]) => [snakeCase(name), value])),
     settings: settings && attributesOf(settings).map(declare),
     resources: [...served.resources].map(declareResource),
     data_sources: [...served.dataSources].map(declareSubject),

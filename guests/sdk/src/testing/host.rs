@@ -28,6 +28,10 @@ pub mod call {
         data.ok_or_else(|| error("there is no session; call `Mock::session` or `Mock::log_in`"))
     }
 
+    pub fn stand_in(name: &str) -> Option<String> {
+        Some(tfwasm_model::credentials::stand_in(name))
+    }
+
     pub fn get_private() -> Vec<u8> {
         with_state(|state| state.seen.private.clone())
     }

@@ -1,5 +1,6 @@
 //! The SDK through its public interface, natively.
 
+mod credentials;
 mod exports;
 mod http;
 mod models;
