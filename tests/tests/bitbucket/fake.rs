@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use tfwasm_tests::{Api, Reply, Request, Value, json};
 
 pub const TOKEN: &str = "workspace-token-5512";
+/// A person's. Unlike the workspace's, it may read `user`.
+pub const USER_TOKEN: &str = "user-token-7340";
 const PAGE_LENGTH: usize = 2;
 
 /// Serves the workspace `acme`, which starts with the project `OLD`.
@@ -78,14 +80,29 @@ fn page(request: &Request, origin: &str, all: &[Value]) -> Reply {
     Reply::json(200, page)
 }
 
+/// Without a valid token, lists still answer, and what is private seems not to exist.
+fn answer_stranger(request: &Request, origin: &str, segments: &[&str]) -> Answer {
+    match (&*request.method, segments) {
+        (_, ["2.0", "user"]) | ("POST", _) => Err((401, "The request was not authenticated")),
+        ("GET", ["2.0", "repositories", "acme"] | ["2.0", "workspaces", "acme", "projects"]) => {
+            Ok(page(request, origin, &[]))
+        }
+        _ => Err((404, "It does not exist, or you have no access to it")),
+    }
+}
+
 impl Store {
     fn answer(&mut self, request: &Request) -> Answer {
-        if request.header("authorization") != Some(&format!("Bearer {TOKEN}")) {
-            return Err((401, "The request was not authenticated"));
-        }
+        let token = request.header("authorization").and_then(|value| value.strip_prefix("Bearer "));
         let origin = format!("http://{}", request.header("host").unwrap());
         let segments = request.decoded_segments();
-        match (&*request.method, &segments.iter().map(String::as_str).collect::<Vec<_>>()[..]) {
+        let segments: Vec<_> = segments.iter().map(String::as_str).collect();
+        if !matches!(token, Some(TOKEN | USER_TOKEN)) {
+            return answer_stranger(request, &origin, &segments);
+        }
+        match (&*request.method, &segments[..]) {
+            ("GET", ["2.0", "user"]) if token == Some(TOKEN) => Err((403, "This token has no user")),
+            ("GET", ["2.0", "user"]) => Ok(Reply::json(200, json!({"type": "user"}))),
             ("GET", ["2.0", "repositories", "acme"]) => {
                 let mut all: Vec<_> = (0..self.repositories.len()).map(|place| self.shown(place)).collect();
                 if let Some(query) = request.param("q") {

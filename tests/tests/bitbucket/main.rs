@@ -2,7 +2,7 @@
 
 mod fake;
 
-use fake::{Bitbucket, TOKEN};
+use fake::{Bitbucket, TOKEN, USER_TOKEN};
 use tfwasm_tests::{Core, Workspace, json, under_both};
 
 under_both!(both_resources_live_a_whole_life);
@@ -60,6 +60,25 @@ fn both_resources_live_a_whole_life(core: Core) {
     ws.run(&["destroy", "-auto-approve", "-refresh=false"]).succeeds();
     let store = bitbucket.store();
     assert_eq!((store.repositories.len(), store.projects.len()), (0, 1));
+}
+
+#[test]
+fn a_404_to_a_missing_or_rejected_token_forgets_nothing() {
+    let ws = Workspace::new(Core::Terraform);
+    let bitbucket = connect(ws.example("bitbucket").env("TF_VAR_workspace", "acme"));
+    ws.apply().says("2 added");
+    ws.run(&["plan", "-destroy", "-out=destroy"]).succeeds();
+    let addresses = ws.addresses();
+
+    ws.env("BITBUCKET_TOKEN", "revoked").run(&["apply", "destroy"]).fails().says("terraform state rm");
+    ws.run(&["destroy", "-auto-approve"]).fails().says("terraform state rm");
+    ws.unset("BITBUCKET_TOKEN").run(&["destroy", "-auto-approve"]).fails().says("terraform state rm");
+    assert_eq!((ws.addresses(), bitbucket.store().repositories.len()), (addresses, 1));
+
+    for token in [TOKEN, USER_TOKEN] {
+        bitbucket.store().repositories.clear();
+        ws.env("BITBUCKET_TOKEN", token).apply().says("1 added, 0 changed, 0 destroyed");
+    }
 }
 
 const NAMED: &str = r#"

@@ -10,6 +10,8 @@ use tfwasm_sdk::{http::Route, prelude::*};
 plugin!(
     name = "bitbucket",
     endpoint(default = "https://api.bitbucket.org/2.0"),
+    // To a stranger, all that is private answers 404.
+    witness = "user",
     settings = Settings,
     resources = [repository::Repository, project::Project],
     data_sources = [repository::Repository, project::Project],
@@ -48,7 +50,7 @@ fn put_existing(route: impl Route, body: &impl Value, cx: &Context) -> Result<Js
         return response.json();
     }
     let undo = match response.header("location") {
-        Some(location) => cx.delete(RawUrl(location)),
+        Some(location) => cx.delete(RawUrl(response.link(location))),
         None => cx.delete(&route),
     };
     let left_over = "the update made a new object in place of a deleted one; delete or import it";
