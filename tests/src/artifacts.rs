@@ -30,6 +30,18 @@ pub fn plugin(name: &str) -> PathBuf {
     })
 }
 
+/// The component of plugins with no code, beside [`tfwasm`].
+pub fn engine() -> PathBuf {
+    static BUILT: Memo = Memo::new();
+    let profile = host();
+    BUILT.get("engine", || {
+        if profile == Profile::Dev {
+            build::engine(profile)?;
+        }
+        Ok(profile.engine())
+    })
+}
+
 /// The bytes of the `blank` guest, with `manifest` as its own. They have one length, whatever the manifest.
 pub fn blank_plugin(manifest: impl ToString) -> Vec<u8> {
     let (mut bytes, manifest) = (std::fs::read(plugin("blank")).unwrap(), manifest.to_string());

@@ -31,12 +31,14 @@ fn use_as_a_newcomer(core: Core, bin: &Path, hello: &Path) {
 fn the_release_archive_is_all_that_a_user_needs() {
     let shipped: Vec<_> = Guest::all().into_iter().filter(|guest| guest.shipped).map(|guest| guest.name).collect();
     shipped.iter().for_each(|name| _ = artifacts::plugin(name));
+    artifacts::engine();
     let (ws, profile) = (Workspace::bare(Core::Terraform), Profile::inherited());
     let archive = dist::archive(profile, &ws.home()).unwrap();
     ws.program("tar").arg("-xzf").arg(archive).arg("--strip-components=1").outcome().succeeds();
 
     let programs = [PROVIDER, CLI].map(|name| format!("bin/{}", executable(name)));
     let expected = ["LICENSE-APACHE", "LICENSE-MIT"].map(String::from).into_iter().chain(programs.clone());
+    let expected = expected.chain([format!("bin/{}", xtask::build::ENGINE)]);
     let expected = expected.chain(shipped.iter().map(|name| format!("plugins/{name}.wasm")));
     assert_eq!(files_under(&ws.dir()), expected.map(|name| ws.path(name)).collect::<Vec<_>>());
     if cfg!(target_os = "linux") {

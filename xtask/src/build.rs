@@ -11,6 +11,9 @@ use std::{env, fs};
 pub const PROVIDER: &str = "terraform-provider-wasm";
 pub const CLI: &str = "tfwasm";
 
+/// The component of plugins with no code, which `tfwasm` finds beside itself.
+pub const ENGINE: &str = "tfwasm-engine.wasm";
+
 /// Which build of the host is in use. Guests are always optimised.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Profile {
@@ -41,6 +44,10 @@ impl Profile {
         cargo_target_dir().join(if self == Self::Dev { "debug" } else { "release" })
     }
 
+    pub fn engine(self) -> PathBuf {
+        self.binary(CLI).with_file_name(ENGINE)
+    }
+
     pub fn binary(self, name: &str) -> PathBuf {
         match self {
             Self::Dev => self.cargo_output(),
@@ -57,6 +64,7 @@ pub fn dist_dir() -> PathBuf {
 /// Fills `target/dist`, and builds the test guests too if asked.
 pub fn release(with_test_guests: bool) -> Result<()> {
     host(Profile::Release)?;
+    engine(Profile::Release)?;
     let mut wanted = Guest::all();
     wanted.retain(|guest| guest.shipped || with_test_guests);
     guests(&wanted, Profile::Release)
@@ -82,18 +90,31 @@ pub fn host(profile: Profile) -> Result<()> {
     Ok(())
 }
 
-/// Builds `guests` and stamps the shipped ones, which needs the host of `profile`.
-pub fn guests(guests: &[Guest], profile: Profile) -> Result<()> {
-    // Cargo unlinks its output even when nothing changed, so it is copied before another build may start.
-    let _lock = lock(&root().join("target/guests"))?;
+pub fn engine(profile: Profile) -> Result<()> {
+    let _lock = compile(["tfwasm-described".to_owned()], profile)?;
+    publish(&compiled("tfwasm-described"), &profile.engine(), |_| Ok(()))
+}
+
+/// Cargo unlinks its output even when nothing changed, so no other build may start while the result lives.
+fn compile(packages: impl IntoIterator<Item = String>, profile: Profile) -> Result<impl Sized> {
+    let lock = lock(&root().join("target/guests"))?;
     let mut cargo = guest_cargo()?;
     cargo.args(["build", "--release", "--target", "wasm32-wasip2"]);
-    cargo.args(guests.iter().map(|guest| format!("--package={}", guest.package())));
+    cargo.args(packages.into_iter().map(|package| format!("--package={package}")));
     cargo.args((profile == Profile::Dev).then_some("--quiet")).run()?;
+    Ok(lock)
+}
 
+fn compiled(package: &str) -> PathBuf {
+    root().join(format!("guests/target/wasm32-wasip2/release/{}.wasm", package.replace('-', "_")))
+}
+
+/// Builds `guests` and stamps the shipped ones, which needs the host of `profile`.
+pub fn guests(guests: &[Guest], profile: Profile) -> Result<()> {
+    let _lock = compile(guests.iter().map(Guest::package), profile)?;
     let cli = profile.binary(CLI);
     for guest in guests {
-        let (built, published) = (guest.cargo_output(), guest.file(profile));
+        let (built, published) = (compiled(&guest.package()), guest.file(profile));
         if !guest.shipped {
             publish(&built, &published, |_| Ok(()))?;
         } else if is_stale(&published, &[&built, &cli])? {
@@ -138,10 +159,6 @@ impl Guest {
 
     fn package(&self) -> String {
         format!("{}-{}", self.name, if self.shipped { "plugin" } else { "guest" })
-    }
-
-    fn cargo_output(&self) -> PathBuf {
-        root().join(format!("guests/target/wasm32-wasip2/release/{}.wasm", self.package().replace('-', "_")))
     }
 }
 

@@ -10,6 +10,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("tfwasm-lifecycle", &["wasmtime", "reqwest", "tonic"]),
     ("tfwasm-gateway", &["wasmtime", "tonic"]),
     ("tfwasm-grants", &["wasmtime", "reqwest", "tonic"]),
+    ("tfwasm-openapi", &["wasmtime", "reqwest", "tonic"]),
 ];
 
 pub fn check() -> Result<()> {

@@ -1,6 +1,6 @@
 //! The release archive.
 
-use crate::build::{CLI, Guest, PROVIDER, Profile};
+use crate::build::{CLI, ENGINE, Guest, PROVIDER, Profile};
 use crate::root;
 use crate::shell::executable;
 use anyhow::{Context, Result};
@@ -17,6 +17,7 @@ const MODIFIED: u64 = 946_684_800;
 pub fn archive(profile: Profile, out: &Path) -> Result<PathBuf> {
     let mut files = BTreeMap::new();
     files.extend([CLI, PROVIDER].map(|name| (format!("bin/{}", executable(name)), profile.binary(name))));
+    files.insert(format!("bin/{ENGINE}"), profile.engine());
     files.extend(["LICENSE-APACHE", "LICENSE-MIT"].map(|name| (name.to_owned(), root().join(name))));
     let shipped = Guest::all().into_iter().filter(|guest| guest.shipped);
     files.extend(shipped.map(|guest| (format!("plugins/{}.wasm", guest.name), guest.file(profile))));

@@ -52,7 +52,7 @@ pub fn default_out(project: &Path, here: &Path) -> PathBuf {
     out.strip_prefix(here).ok().filter(|rest| *rest != Path::new("")).unwrap_or(&out).to_owned()
 }
 
-async fn build(project: &Path, language: &Language, out: &Path) -> anyhow::Result<()> {
+pub async fn build(project: &Path, language: &Language, out: &Path) -> anyhow::Result<()> {
     let started = Instant::now();
     let component = (language.compile)(project)?;
 

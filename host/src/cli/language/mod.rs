@@ -4,6 +4,7 @@ mod python;
 mod rust;
 mod slim;
 mod typescript;
+pub mod yaml;
 
 use std::{
     io,
@@ -15,7 +16,7 @@ use anyhow::{Context, bail, ensure};
 use include_dir::{Dir, DirEntry};
 
 /// The first is the default.
-pub const ALL: &[&Language] = &[&rust::RUST, &python::PYTHON, &typescript::TYPESCRIPT];
+pub const ALL: &[&Language] = &[&rust::RUST, &python::PYTHON, &typescript::TYPESCRIPT, &yaml::YAML];
 
 pub struct Language {
     /// As given to `--lang`.
@@ -24,7 +25,7 @@ pub struct Language {
     pub marker: &'static str,
     /// The file that holds a new plugin's code.
     pub main_file: &'static str,
-    /// The command that runs a project's unit tests.
+    /// The command that runs a project's unit tests. It is empty if there is no code.
     pub test_command: &'static str,
     /// A change to a file with one of these extensions starts a build under `--watch`.
     pub source_extensions: &'static [&'static str],
@@ -46,6 +47,12 @@ pub struct File {
 impl File {
     pub fn new(path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> File {
         File { path: path.into(), content: content.into() }
+    }
+
+    pub fn write_in(self, folder: &Path) -> io::Result<()> {
+        let path = folder.join(self.path);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        std::fs::write(path, self.content)
     }
 
     /// Every file of an embedded folder, placed in `folder`.

@@ -27,8 +27,10 @@ pub const RUST: Language = Language {
 const TARGET: &str = "wasm32-wasip2";
 const INSTALL: &str = "with Rust, from https://rustup.rs";
 
-/// The SDK's crates: each one's name, manifest and `src` folder.
-static CRATES: [(&str, &str, Dir<'_>); 3] = [
+/// A crate's name, manifest and `src` folder.
+pub(super) type Crate = (&'static str, &'static str, Dir<'static>);
+
+static CRATES: [Crate; 3] = [
     (
         "tfwasm-sdk",
         include_str!("../../../../guests/sdk/Cargo.toml"),
@@ -46,14 +48,22 @@ fn files(name: &str) -> Vec<File> {
     let code = include_str!("../../../../guests/plugins/inventory/src/lib.rs");
     let mut files = vec![
         File::new("Cargo.toml", include_str!("../new/Cargo.toml.in").replace("{name}", name)),
-        // The versions that the SDK was tested with. Cargo drops the entries that it does not need.
-        File::new("Cargo.lock", include_str!("../../../../guests/Cargo.lock")),
         File::new(RUST.main_file, code.replace("\"inventory\"", &format!("\"{name}\""))),
         File::new("src/tests.rs", include_str!("../../../../guests/plugins/inventory/src/tests.rs")),
+    ];
+    files.extend(sdk_files(&[]));
+    files
+}
+
+/// What a project needs to build on the SDK and on `more` crates.
+pub(super) fn sdk_files(more: &[Crate]) -> Vec<File> {
+    let mut files = vec![
+        // The versions that the SDK was tested with. Cargo drops the entries that it does not need.
+        File::new("Cargo.lock", include_str!("../../../../guests/Cargo.lock")),
         File::new("vendor/tfwasm-model/plugin.wit", tfwasm_model::WIT),
         File::new("vendor/LICENSE", include_str!("../../../../LICENSE-MIT")),
     ];
-    for (name, manifest, sources) in &CRATES {
+    for (name, manifest, sources) in CRATES.iter().chain(more) {
         let folder = Path::new("vendor").join(name);
         files.push(File::new(folder.join("Cargo.toml"), standalone(manifest)));
         files.extend(File::all_in(sources, &folder.join("src")));
@@ -62,7 +72,7 @@ fn files(name: &str) -> Vec<File> {
 }
 
 /// A crate's manifest with all that it inherits written out, and its siblings beside it.
-fn standalone(manifest: &str) -> String {
+pub(super) fn standalone(manifest: &str) -> String {
     let parse = |text: &str| text.parse::<Table>().expect("cargo has read this manifest");
     let (mut manifest, guests) = (parse(manifest), parse(include_str!("../../../../guests/Cargo.toml")));
     manifest.retain(|section, _| section != "lints" && section != "dev-dependencies");

@@ -1,0 +1,22 @@
+//! Plugins with no code: from `plugin.yaml`, and the OpenAPI document that it may name, to a
+//! manifest and the description that the engine runs.
+
+mod correct;
+mod document;
+mod example;
+mod infer;
+mod join;
+pub mod learn;
+mod model;
+mod names;
+mod plugin;
+mod resource;
+mod route;
+mod sample;
+mod scaffold;
+mod source;
+mod text;
+
+pub use plugin::Plugin;
+pub use scaffold::{Project, scaffold};
+pub use source::FILE;
