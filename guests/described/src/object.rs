@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use tfwasm_description::{Field, Resource, SIGHTINGS, Write as Step, is_blank};
+use tfwasm_description::{Field, Resource, Write as Step, is_blank};
 use tfwasm_engine::{Description, Engine, Found, Key, Send, Write, fields, url};
 use tfwasm_sdk::{Context, Error, Json, Result, bindings::tfwasm::plugin::call, serde_json};
 
@@ -143,8 +143,8 @@ impl<'a> Kind<'a> {
         };
         let found = self.engine().read(&self.key(stored), &known)?;
         Ok(found.map(|found| {
-            if self.learning {
-                stored.clone()
+            if self.learning && !prior.is_null() {
+                prior.clone()
             } else {
                 self.state(&found, stored)
             }
@@ -160,7 +160,7 @@ impl<'a> Kind<'a> {
             ))
         })?;
         let members = state.as_object_mut().expect("a state is an object");
-        members.retain(|name, value| !value.is_null() && name != SIGHTINGS);
+        members.retain(|_, value| !value.is_null());
         Ok(state)
     }
 

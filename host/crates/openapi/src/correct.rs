@@ -93,9 +93,7 @@ fn correct(field: &mut Field, mut words: Map<String, Json>, is_open: bool, at: &
     if let Some(name) = words.remove("name") {
         field.name = at.key("name").read(&name)?;
     }
-    if let Some(example) = words.remove("example") {
-        field.extra.example = Some(example);
-    }
+
     declare(field, words, at)?;
     if written_type.is_some() {
         field.cleared = declarations::blank(field);
@@ -199,6 +197,6 @@ fn declare(field: &mut Field, mut words: Map<String, Json>, at: &At<'_>) -> Resu
 }
 
 fn wording(cause: serde_json::Error) -> String {
-    let words = "`type`, `attributes`, `api`, `send`, `receive`, `skip`, `skip_send`, `skip_receive`, `example`, ";
+    let words = "`type`, `attributes`, `api`, `send`, `receive`, `skip`, `skip_send`, `skip_receive`,  ";
     cause.to_string().replace("`type`, ", words).replace("`block`, `key`, ", "").replace(", `env`", "")
 }

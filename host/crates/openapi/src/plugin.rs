@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+
 use tfwasm_description::{SIGHTINGS, parts};
-use tfwasm_model::{Attribute, Endpoint, Manifest, Type, check_plugin_name};
+use tfwasm_model::{Attribute, Endpoint, Manifest, Token, Type, check_plugin_name};
 
 use crate::{
     document::{Document, plain},
@@ -96,9 +96,9 @@ impl Plugin {
 
 fn manifest(header: &Header, document: &Document) -> Manifest {
     let token = match access::scheme(document) {
-        Scheme::Header { name, prefix } => json!({"header": name, "prefix": prefix}),
-        Scheme::Query(name) => json!({"query": name}),
-        Scheme::Bearer | Scheme::Basic | Scheme::ClientCredentials(_) => json!(null),
+        Scheme::Header { name, prefix } => Some(Token { header: Some(name), prefix, query: None }),
+        Scheme::Query(name) => Some(Token { query: Some(name), ..Token::default() }),
+        Scheme::Bearer | Scheme::Basic | Scheme::ClientCredentials(_) => None,
     };
     let base = Some(access::base(document)).filter(|base| base.starts_with("https://") || base.starts_with("http://"));
     let title = document.root["info"].get("title").map(|title| prose(&plain(title)));
@@ -107,7 +107,7 @@ fn manifest(header: &Header, document: &Document) -> Manifest {
         version: header.version.clone().map_or("0.1.0".into(), |version| version.0),
         description: header.description.clone().or(title).unwrap_or_default(),
         endpoint: Some(Endpoint { default: header.endpoint.clone().or(base), ..Endpoint::default() }),
-        token: header.token.clone().or(serde_json::from_value(token).ok().flatten()),
+        token: header.token.clone().or(token),
         witness: header.witness.clone(),
         ..Manifest::default()
     }

@@ -138,7 +138,7 @@ fn import_fault(scratch: &Scratch, planned: &Json) -> Option<String> {
     let [imported, wanted] =
         ["before", "after"].map(|side| Value::salvage_json(&change[side], &subject.root.ty, Undeclared::Drop).0);
     let counts = |(index, attribute): &(usize, &Attribute)| {
-        let has_own_rule = |a: &Attribute| a.equal.contains(&Equal::Plugin);
+        let has_own_rule = |a: &Attribute| a.equal.iter().any(|rule| matches!(rule, Equal::Plugin | Equal::Server));
         // Only a configuration says which parts of a dynamic value are the user's.
         let is_shapeless = attribute.ty == Type::Dynamic && imported.at(*index).is_null();
         let is_unknown = change["after_unknown"][&attribute.name].to_string().contains("true");

@@ -2,6 +2,7 @@
 
 mod borrowed;
 mod checks;
+mod learn;
 mod scratch;
 mod tape;
 
@@ -34,6 +35,9 @@ pub struct Args {
     /// Run against the real API, and leave any recording alone
     #[arg(long, conflicts_with = "record")]
     live: bool,
+    /// First run against a test server, and write into plugin.yaml where that departs from its document
+    #[arg(long)]
+    learn: bool,
     /// A variable file to apply as an update; repeat for more [default: the folder's update*.tfvars]
     #[arg(long, value_name = "FILE")]
     update: Vec<PathBuf>,
@@ -77,6 +81,8 @@ struct Test {
     tape: Tape,
     results: Vec<StepResult>,
     interrupted: Arc<AtomicBool>,
+    /// Stays set while the clean-up runs.
+    was_interrupted: bool,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -93,15 +99,25 @@ pub async fn run(args: Args) -> Result<()> {
     let mut variables: Vec<_> = existing(&args.var_file)?.iter().map(|file| var_file(file)).collect();
     variables.extend(args.var.iter().map(|assignment| format!("-var={assignment}")));
 
-    let tape = Tape::new(folder.join("recording.json"), args.record, args.live)?;
-    let scratch = Scratch::new(&folder, args.terraform.as_deref(), variables, &tape).await?;
-    // Terraform hears Ctrl-C too, and stops. This process stays, to clean up.
+    // A start changes the current folder.
+    let is_path = |program: &&PathBuf| program.components().count() > 1;
+    let terraform = args.terraform.as_ref().filter(is_path).map(std::path::absolute).transpose()?;
+    let terraform = terraform.or(args.terraform.clone());
     let interrupted = Arc::new(AtomicBool::new(false));
-    let flag = interrupted.clone();
-    tokio::spawn(async move { flag.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed) });
+    let start = async |record: bool| {
+        let tape = Tape::new(folder.join("recording.json"), record, !record && (args.live || args.learn))?;
+        let scratch = Scratch::new(&folder, terraform.as_deref(), variables.clone(), &tape).await?;
+        // Terraform hears Ctrl-C too, and stops. This process stays, to clean up.
+        let flag = interrupted.clone();
+        tokio::spawn(async move { flag.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed) });
+        Ok(Test { scratch, tape, results: Vec::new(), interrupted: interrupted.clone(), was_interrupted: false })
+    };
+    if args.learn {
+        learn::run(&folder, &updates, async || start(false).await).await?;
+    }
 
-    eprintln!("Testing {} {}", folder.display(), if tape.is_replay() { "against its recording" } else { "live" });
-    let mut test = Test { scratch, tape, results: Vec::new(), interrupted };
+    let mut test = start(args.record).await?;
+    eprintln!("Testing {} {}", folder.display(), if test.tape.is_replay() { "against its recording" } else { "live" });
     let outcome = tokio::task::block_in_place(|| test.all(&args, &updates).map_err(|failure| test.clean_up(failure)));
     if args.json {
         writeln!(std::io::stdout(), "{:#}", serde_json::json!({"passed": outcome.is_ok(), "steps": test.results}))?;
@@ -190,13 +206,13 @@ impl Test {
 
     /// Destroys what a failed test made. If that fails too, the state is kept.
     fn clean_up(&mut self, failure: anyhow::Error) -> anyhow::Error {
+        self.was_interrupted = self.interrupted.swap(false, Ordering::Relaxed);
         // In a replay, other providers still make real objects.
         let (is_replay, made) = (self.tape.is_replay(), self.scratch.made());
         let left = made.map(|made| if is_replay { checks::without_replayed(&self.scratch, &made) } else { made });
         if left.as_ref().is_ok_and(|left| checks::instances(left).is_empty()) {
             return failure;
         }
-        self.interrupted.store(false, Ordering::Relaxed);
         let destroy = |test: &mut Test| {
             test.scratch.set_state(&left?)?;
             test.scratch.destroy(if is_replay { &["-refresh=false"] } else { &[] })

@@ -214,10 +214,15 @@ impl Scratch {
 
     /// Destroys what the test made.
     pub fn destroy(&self, options: &[&str]) -> Result<String> {
+        Ok(tally(&self.run_destroy(options)?))
+    }
+
+    /// As [`Self::destroy`], and returns all that Terraform printed.
+    pub fn run_destroy(&self, options: &[&str]) -> Result<String> {
         if !self.borrowed.is_empty() {
             self.set_state(&self.made()?)?;
         }
-        Ok(tally(&self.run_with_variables(&[&["destroy", "-input=false", "-auto-approve"], options].concat())?))
+        self.run_with_variables(&[&["destroy", "-input=false", "-auto-approve"], options].concat())
     }
 
     /// The state, with only the objects that the test made.
@@ -260,8 +265,7 @@ fn tally(printed: &str) -> String {
 
 fn find_program(chosen: Option<&Path>) -> Result<PathBuf> {
     if let Some(program) = chosen {
-        // The test runs in another folder.
-        return Ok(if program.components().count() > 1 { std::path::absolute(program)? } else { program.into() });
+        return Ok(program.into());
     }
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     let on_path = |name: &&str| {
