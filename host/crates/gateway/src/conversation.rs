@@ -17,6 +17,7 @@ pub struct Conversation {
     pub(crate) resent_logged_out: bool,
     pub(crate) paging: Paging,
     pub(crate) last_was_query: bool,
+    pub(crate) lag_left: std::time::Duration,
     pub idempotency: Idempotency,
     /// Why the last request had no credentials, or which ones the API turned down. The guest never sees it.
     pub(crate) remark: Option<String>,
@@ -28,6 +29,7 @@ impl Conversation {
         let idempotency =
             Idempotency::new(call.creating.as_ref().and_then(|creating| creating.idempotency_header.clone()));
         Conversation {
+            lag_left: call.lag,
             call,
             findings,
             take,

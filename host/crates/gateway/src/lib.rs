@@ -6,6 +6,7 @@ mod conversation;
 mod credentials;
 mod hop;
 mod idempotency;
+mod lag;
 mod oauth2;
 mod pages;
 mod proxies;
@@ -202,7 +203,7 @@ impl Gateway {
         let outcome = match talk.take.as_mut().and_then(|take| take.replay(&asked)) {
             Some(recorded) => recorded,
             None => {
-                let outcome = self.persist(talk, request).await;
+                let outcome = self.persist_through_lag(talk, request).await;
                 talk.take.iter_mut().for_each(|take| take.record(&asked, &outcome));
                 outcome
             }

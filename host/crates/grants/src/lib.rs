@@ -39,6 +39,7 @@ pub struct DefaultGrants {
 }
 
 /// What lies around every plugin of this process.
+#[derive(Default)]
 pub struct Surroundings {
     /// The provider's name, if it serves just one plugin.
     pub named: Option<String>,
