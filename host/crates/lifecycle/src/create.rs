@@ -67,6 +67,12 @@ impl Attempt<'_> {
         if let Some((part, known)) = self.mix_up(&returned, checkpoint) {
             return Err((subject.another_object(part, &self.call), known));
         }
+        // A read may have shown the object that had this key before.
+        let is_newer = |made: &&Value| {
+            subject.rekeyed(made, &returned).is_empty() && subject.has_same_id(made, &returned) == Some(false)
+        };
+        let returned =
+            checkpoint.filter(is_newer).filter(|_| self.work.may_have_predecessor()).cloned().unwrap_or(returned);
         let tail = subject.tail(&returned);
         let is_hollow = |write: &Exchange| {
             let names_it = |answer: &Answer| {
@@ -97,7 +103,7 @@ impl Attempt<'_> {
 
     /// The attribute by which the result is another object than the one that was made, and that one if it is known.
     fn mix_up(&self, returned: &Value, checkpoint: Option<&Value>) -> Option<(usize, Option<Value>)> {
-        let (Work { subject, planned, .. }, ledger) = (self.work, self.call.ledger());
+        let (subject, ledger) = (self.work.subject, self.call.ledger());
         let last = ledger.last().filter(|last| !last.was_redirected())?;
         let statuses = || ledger.iter().filter(|exchange| exchange.is_write).filter_map(Exchange::success);
         // After a 202, the first id may have been a job's.
@@ -107,14 +113,19 @@ impl Attempt<'_> {
         {
             return Some((part, Some(made.clone())));
         }
-        if let Some(part) = subject.breaks_claim(planned, returned) {
-            return Some((part, None));
-        }
+        self.foreign_part(returned).map(|part| (part, None))
+    }
+
+    /// The chosen key or `unique` attribute in which a reply is not what was planned.
+    fn foreign_part(&self, returned: &Value) -> Option<usize> {
+        let (Work { subject, planned, .. }, ledger) = (self.work, self.call.ledger());
         let is_strict = |part: &usize| subject.attributes()[*part].equal.is_empty();
-        let part = subject.rekeyed(planned, returned).into_iter().find(is_strict)?;
         // A server may rewrite the name of what it says it has made.
-        let tail = subject.tail(returned)?;
-        (!statuses().any(|answer| answer.status == 201 && tail.is_in(answer))).then_some((part, None))
+        let made_it =
+            |answer: &Answer| answer.status == 201 && subject.tail(returned).is_some_and(|tail| tail.is_in(answer));
+        let is_rewritten = || ledger.is_empty() || ledger.iter().filter_map(Exchange::success).any(made_it);
+        let renamed = subject.rekeyed(planned, returned).into_iter().find(is_strict).filter(|_| !is_rewritten());
+        subject.breaks_claim(planned, returned).or(renamed)
     }
 
     async fn succeed(self, returned: Value, report: &mut Report) -> Written {
@@ -150,7 +161,9 @@ impl Attempt<'_> {
     ) -> Result<Written, Diagnostic> {
         let is_refusal = self.call.guest.effects().refused;
         let (Work { subject, planned, .. }, ledger) = (self.work, self.call.ledger());
-        if let Some(state) = known.filter(|state| subject.was_named(state, planned, ledger, self.seen_absent)) {
+        if let Some(state) = known.filter(|state| {
+            self.foreign_part(state).is_none() && subject.was_named(state, planned, ledger, self.seen_absent)
+        }) {
             let is_accepted = ledger
                 .iter()
                 .filter(|exchange| exchange.is_write)
@@ -162,7 +175,7 @@ impl Attempt<'_> {
             let is_unfound = self.call.guest.deadline().check().is_ok()
                 && ledger.last().is_some_and(Exchange::is_not_found)
                 && subject.tail(&state).is_some_and(|tail| !tail.may_come_from(planned));
-            if subject.was_read_back(&state, ledger) {
+            if subject.was_read_back(&state, ledger) && !self.work.may_have_predecessor() {
                 self.private.appears_by = 0;
             } else if is_accepted && is_unfound {
                 self.private.due = Private::NEVER_SEEN;

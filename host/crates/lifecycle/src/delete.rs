@@ -82,11 +82,9 @@ impl Subject {
         let may_lag = answer.is_some() && !doubted.was_redirected();
         // A singleton is reset, and a soft delete marks its object. Behind a page, a change may be anyone's.
         let may_stay = answer.is_some_and(|answer| may_lag && (!answer.is_page || doubted.method != "DELETE"));
-        // Where the delete got a reply of the API's, the object had appeared.
-        let private = if answer.is_some() { sought.private.clone().caught_up() } else { sought.private.clone() };
         let mut patience = self.patience();
         loop {
-            let seen = self.observe(Sought { private: &private, ..sought }, &mut Report::new()).await;
+            let seen = self.observe(sought, &mut Report::new()).await;
             let seen = seen.map_err(|fault| fault.and(&format!("That read was to confirm the delete: {quoted}")))?;
             if seen.is_gone() || (may_stay && self.as_stored(sought, &seen).await? != *sought.state) {
                 return Ok(Ok(()));

@@ -36,7 +36,8 @@ impl Subject {
                 }
             }
             let state = reconcile::after_read(&self.root, &forms, &prior, &seen.state);
-            let is_stale = !private.replaced.is_empty() && private.replaced == self.fingerprint(&state);
+            let is_stale = private.appears_by > 0
+                && (private.replaced == self.fingerprint(&state) || self.has_same_id(&prior, &state) == Some(false));
             if !(is_stale && patience.pause(&seen.call).await?) {
                 let private = private.lasting().caught_up().after(&mut seen.call).encode();
                 return Ok(Object { state: self.join(state, timeouts), private });

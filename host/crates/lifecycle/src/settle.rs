@@ -45,15 +45,22 @@ impl Work<'_> {
             (state, mismatches) = reconcile::after_apply(&subject.root, &forms, planned, returned);
         }
         spellings.keep_only(&subject.root, &state);
-        let is_stale = !prior.is_null() && mismatches.len() + unmoved.len() > 0 && {
-            private.spellings.recall(&subject.root, [prior, returned], &mut forms);
-            let as_read = reconcile::after_read(&subject.root, &forms, prior, returned);
-            mismatches
-                .iter()
-                .filter_map(|mismatch| self.position(&mismatch.path))
-                .all(|at| as_read.at(at) == prior.at(at))
-        };
+        let is_off = mismatches.len() + unmoved.len() > 0;
+        let is_stale = is_off && self.may_have_predecessor()
+            || is_off && !prior.is_null() && {
+                private.spellings.recall(&subject.root, [prior, returned], &mut forms);
+                let as_read = reconcile::after_read(&subject.root, &forms, prior, returned);
+                mismatches
+                    .iter()
+                    .filter_map(|mismatch| self.position(&mismatch.path))
+                    .all(|at| as_read.at(at) == prior.at(at))
+            };
         Comparison { state, mismatches, spellings, unmoved, is_stale }
+    }
+
+    /// Whether a read may still show a deleted object that had the new one's key.
+    pub fn may_have_predecessor(&self) -> bool {
+        self.prior.is_null() && self.subject.has_key() && self.subject.key_of(&self.planned).is_known()
     }
 
     fn position(&self, path: &Path) -> Option<usize> {
@@ -93,7 +100,11 @@ impl Work<'_> {
             && patience.pause(call).await.unwrap_or(false)
         {
             let sought = Sought { is_check: false, ..self.check(&comparison.state, private) };
-            if let Ok(Some(later)) = self.read_back(sought, &mut Report::new()).await {
+            if let Ok(Some(later)) = self.read_back(sought, &mut Report::new()).await
+                && !(self.prior.is_null()
+                    && self.subject.has_same_id(&returned, &later) == Some(false)
+                    && self.may_have_predecessor())
+            {
                 (comparison, has_read) = (self.compare(&later, report).await, true);
             }
         }
@@ -124,7 +135,7 @@ impl Work<'_> {
             true => private.spellings.keep_only(&subject.root, &state),
             false => private.spellings = spellings,
         }
-        if wrote && !has_read && !subject.was_read_back(&state, ledger) {
+        if wrote && (self.may_have_predecessor() || !(has_read || subject.was_read_back(&state, ledger))) {
             let replaced = (!self.prior.is_null()).then(|| subject.fingerprint(&self.prior));
             if replaced.as_ref().is_none_or(|replaced| *replaced != subject.fingerprint(&state)) {
                 (private.appears_by, private.replaced) = (subject.moment(subject.lag()), replaced.unwrap_or_default());

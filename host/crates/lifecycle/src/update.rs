@@ -85,6 +85,10 @@ impl Work<'_> {
                 "The API never returns what was changed, so no read can show that it took the change.",
             ));
         }
+        // What is under the new name may be another team's, and be why the rename was refused.
+        if !subject.rekeyed(&self.prior, &returned).is_empty() && !self.has_left_its_key(call, &private).await {
+            return Err(unconfirmed("No read shows that the object has left its old name."));
+        }
         returned = match self.read_back(self.check(&returned, &private), report).await {
             Ok(Some(found)) => found,
             _ => return Err(unconfirmed("No read could show that the change was made, so the state stays as it was.")),
@@ -99,12 +103,12 @@ impl Work<'_> {
     /// Refuses a key that the plan did not foresee, unless the object is no longer where it was expected.
     async fn check_key(&self, returned: &Value, call: &Invocation<'_>, private: &Private) -> Result<(), Diagnostic> {
         let Work { subject, prior, planned, .. } = self;
-        let Some(&part) = subject.rekeyed(prior, returned).first() else { return Ok(()) };
+        let Some(&part) = subject.rekeyed(prior, returned).first() else { return self.check_id(returned, call) };
         let is_foreseen = subject.rekeyed(planned, returned).is_empty();
         let fits = || async { self.compare(returned, &mut Report::new()).await.mismatches.is_empty() };
         // With a key that the plan left open, only the other values tell whose object this is.
         if (is_foreseen && subject.key_of(planned).is_known()) || fits().await {
-            return Ok(());
+            return self.check_id(returned, call);
         }
         for expected in [Some(prior.clone()), self.prior_with_planned_key()].into_iter().flatten() {
             let seen = subject.observe(self.check(&expected, private), &mut Report::new()).await;
@@ -114,6 +118,25 @@ impl Work<'_> {
             }
         }
         Ok(())
+    }
+
+    fn check_id(&self, returned: &Value, call: &Invocation<'_>) -> Result<(), Diagnostic> {
+        let subject = self.subject;
+        let other = subject.lasting_id().filter(|_| subject.has_same_id(&self.planned, returned) == Some(false));
+        other.map_or(Ok(()), |id| Err(subject.another_object(id, call)))
+    }
+
+    async fn has_left_its_key(&self, call: &Invocation<'_>, private: &Private) -> bool {
+        let (mut patience, private) = (self.subject.patience(), private.clone().caught_up());
+        loop {
+            match self.subject.observe(self.check(&self.prior, &private), &mut Report::new()).await {
+                Ok(seen) if seen.is_gone() || !self.subject.rekeyed(&self.prior, &seen.state).is_empty() => {
+                    return true;
+                }
+                Ok(_) if patience.pause(call).await.unwrap_or(false) => {}
+                _ => return false,
+            }
+        }
     }
 
     /// None unless the plan gives the object another key.

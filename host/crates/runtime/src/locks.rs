@@ -23,6 +23,8 @@ pub struct Locks {
 impl Locks {
     /// Adds `name` to `held`. It fails at once if the wait could never end.
     pub(crate) async fn take(&self, name: String, held: &mut Held, deadline: &Deadline) -> Result<(), String> {
+        // No input is known to make the host panic, so the test of that has this one, in dev builds.
+        debug_assert!(name != "\0panic", "as asked");
         if held.contains_key(&name) {
             return Ok(());
         }

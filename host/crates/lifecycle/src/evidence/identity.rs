@@ -35,6 +35,18 @@ impl Subject {
         self.key.iter().copied().filter(differs).collect()
     }
 
+    /// The position of an `id` that the API gives once and for all.
+    pub(crate) fn lasting_id(&self) -> Option<usize> {
+        self.attributes().iter().position(|a| a.name == "id" && a.computed && a.stable == Some(true))
+    }
+
+    /// None unless both have such an id, beside their key.
+    pub(crate) fn has_same_id(&self, left: &Value, right: &Value) -> Option<bool> {
+        let index = self.lasting_id()?;
+        let id = |state: &Value| Tail::of_value(state.at(index)).filter(|id| !id.may_come_from(&self.key_of(state)));
+        Some(id(left)? == id(right)?)
+    }
+
     /// Refuses a read that gives another key, unless the API said by a redirect that the object has moved.
     pub(super) fn check_same_object(
         &self,
@@ -44,16 +56,10 @@ impl Subject {
     ) -> Result<(), Diagnostic> {
         let (attributes, ledger) = (self.attributes(), call.ledger());
         let is_fixed = |index: usize| attributes[index].computed && attributes[index].stable == Some(true);
-        let keeps_id = |index: usize| {
-            attributes[index].name == "id"
-                && is_fixed(index)
-                && !asked.at(index).is_empty()
-                && asked.at(index) == returned.at(index)
-        };
         let is_foreign = |index: &usize| {
             let was_asked_for = |tail: Tail| ledger.iter().any(|exchange| tail.is_asked_by(exchange));
             // The plugin or the server may have spellings of their own, and a name may change under a lasting id.
-            let may_differ = !attributes[*index].equal.is_empty() || (0..attributes.len()).any(keeps_id);
+            let may_differ = !attributes[*index].equal.is_empty() || self.has_same_id(asked, returned) == Some(true);
             is_fixed(*index) || (!may_differ && Tail::of_value(asked.at(*index)).is_some_and(was_asked_for))
         };
         match self.rekeyed(asked, returned).into_iter().find(is_foreign) {

@@ -68,12 +68,11 @@ impl Subject {
     pub(crate) async fn observe(&self, sought: Sought<'_>, report: &mut Report) -> Result<Seen<'_>, Diagnostic> {
         let seen = self.observe_at_key(sought, report).await?;
         let new_key = parse_json(sought.private.renamed.as_bytes()).ok().filter(|_| seen.is_gone());
-        match new_key.and_then(|json| Value::from_json(&json, &self.key_type, Undeclared::Drop).ok()) {
-            Some(key) => {
-                self.observe_at_key(Sought { state: &self.with_key(sought.state, &key), ..sought }, report).await
-            }
-            None => Ok(seen),
-        }
+        let Some(key) = new_key.and_then(|json| Value::from_json(&json, &self.key_type, Undeclared::Drop).ok()) else {
+            return Ok(seen);
+        };
+        let there = self.observe_at_key(Sought { state: &self.with_key(sought.state, &key), ..sought }, report).await?;
+        Ok(if self.has_same_id(sought.state, &there.state) == Some(false) { seen } else { there })
     }
 
     async fn observe_at_key(&self, sought: Sought<'_>, report: &mut Report) -> Result<Seen<'_>, Diagnostic> {
@@ -99,7 +98,15 @@ impl Subject {
         if !seen.is_gone() || seen.absence().is_some_and(|absence| self.memory.witnesses.is_familiar(&absence)) {
             return Ok(Some(seen));
         }
-        Ok(self.second_look(seen, sought).await.ok())
+        // An API with no list has no witness for its first object, and must still be able to make it.
+        let is_plausible = seen
+            .absence()
+            .and_then(|absence| absence.answer)
+            .is_some_and(|answer| answer.is_not_found() && !answer.is_page);
+        match self.second_look(seen, sought).await {
+            Err(_) if is_plausible => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     /// Finds a witness, and reads again: whatever stood in the API's place may have left just before it.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use tfwasm_call::{Diagnostic, text};
+use tfwasm_call::{Diagnostic, LONGEST_WAIT, text};
 
 use crate::{Subject, invocation::Invocation};
 
@@ -18,7 +18,8 @@ pub struct Patience {
 impl Subject {
     /// How long reads may lag a write.
     pub(crate) fn lag(&self) -> Duration {
-        self.declared.appears_within.as_deref().map_or(DEFAULT_LAG, |span| text::duration(span).unwrap_or_default())
+        let declared = self.declared.appears_within.as_deref();
+        declared.map_or(DEFAULT_LAG, |span| text::duration(span).unwrap_or_default().min(LONGEST_WAIT))
     }
 
     /// The moment that is `span` from now, in seconds since 1970, as private bytes keep it.

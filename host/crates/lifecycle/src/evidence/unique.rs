@@ -1,7 +1,7 @@
 //! Looking an object up by its `unique` attributes: before a create, and after one whose reply was lost.
 
 use tfwasm_call::{Brief, Diagnostic, Purpose, Report, locked, text};
-use tfwasm_model::{Attribute, Hook, Type, Value, formless, reconcile::storable, with_defaults};
+use tfwasm_model::{Attribute, Hook, List, Type, Value, formless, reconcile::storable, with_defaults};
 
 use super::Sought;
 use crate::{Subject, invocation::Invocation, private::Private};
@@ -102,6 +102,26 @@ impl Subject {
             return Ok(Some(Vec::from_iter((!seen.is_gone()).then_some(seen.state))));
         }
         let Some(list) = &self.declared.list else { return Ok(None) };
+        let (api, mut witnessed) = (self.plugin.api(), false);
+        loop {
+            let (mut call, found) = self.listed(list, planned).await?;
+            // A plugin may take a 404 for an empty list.
+            let failed = call.ledger().iter().rfind(|exchange| exchange.success().is_none()).cloned();
+            let Some(failed) = failed.filter(|_| found.is_empty() && !witnessed && !api.trusts_not_found) else {
+                return Ok(Some(found));
+            };
+            witnessed = self.memory.witnesses.find(&mut *call.guest, &failed, &api).await.is_ok();
+            if !witnessed {
+                return Err(call
+                    .failure(failed.quoted(self.secrets()))
+                    .and("So there is no telling whether the object exists already."));
+            }
+        }
+    }
+
+    /// The objects in the list that have the plan's `unique` values.
+    async fn listed(&self, list: &List, planned: &Value) -> Result<(Invocation<'_>, Vec<Value>), Diagnostic> {
+        let state = storable(planned, &self.root.ty);
         let filter = |filter: &Attribute| {
             let same =
                 self.attributes().iter().zip(state.items()).find(|(a, _)| a.name == filter.name && a.ty.is_primitive());
@@ -116,9 +136,7 @@ impl Subject {
             let object = call.decode_object(&listed.state)?;
             found.extend((self.unique_values(&object) == wanted && self.is_identified(&object)).then_some(object));
         }
-        // A plugin may take a 404 for an empty list.
-        let is_sure = !found.is_empty() || call.ledger().iter().all(|exchange| exchange.success().is_some());
-        Ok(is_sure.then_some(found))
+        Ok((call, found))
     }
 
     fn begin_check(&self, verb: &'static str, inputs: &[&Value]) -> Result<Invocation<'_>, Diagnostic> {
