@@ -23,7 +23,14 @@ pub fn short_hash(text: &str) -> String {
 }
 
 fn hash(attribute: &Attribute, value: &Value) -> String {
-    short_hash(&format!("{}={}", attribute.name, value.to_json(&attribute.ty)))
+    short_hash(&format!("{}={}", attribute.name, in_order(attribute, value.clone()).to_json(&attribute.ty)))
+}
+
+fn in_order(attribute: &Attribute, mut value: Value) -> Value {
+    if let (Value::List(items), true) = (&mut value, attribute.equal.contains(&Equal::Order)) {
+        items.sort_unstable();
+    }
+    value
 }
 
 type Leaves<'a> = BTreeMap<usize, (&'a Attribute, Vec<&'a Value>)>;
@@ -51,13 +58,7 @@ pub fn respellings<'a>(
     let (mut found, answered) = (Vec::new(), leaves(root, &[theirs]));
     for (ordinal, (attribute, written)) in leaves(root, &[ours]) {
         let Some((_, answers)) = answered.get(&ordinal).filter(|(_, answers)| *answers != written) else { continue };
-        let form = |value: &Value| match formless(value, &attribute.ty) {
-            Value::List(mut items) if attribute.equal.contains(&Equal::Order) => {
-                items.sort_unstable();
-                Value::List(items)
-            }
-            other => other,
-        };
+        let form = |value: &Value| in_order(attribute, formless(value, &attribute.ty));
         let exact: HashSet<_> = answers.iter().collect();
         let by_form: HashMap<_, _> = answers.iter().map(|answer| (form(answer), *answer)).collect();
         for (position, ours) in written.iter().enumerate().filter(|(_, ours)| !exact.contains(ours)) {
@@ -98,8 +99,10 @@ impl Spellings {
             return;
         }
         for (attribute, values) in leaves(root, &values).into_values() {
-            let by_hash: BTreeMap<_, _> = values.into_iter().map(|value| (hash(attribute, value), value)).collect();
-            for (hash, ours) in &by_hash {
+            // Lists in two orders have one hash.
+            let hashed: Vec<_> = values.into_iter().map(|value| (hash(attribute, value), value)).collect();
+            let by_hash: BTreeMap<_, _> = hashed.iter().map(|(hash, value)| (hash, *value)).collect();
+            for (hash, ours) in &hashed {
                 if let Some(theirs) = self.0.get(hash).and_then(|theirs| by_hash.get(theirs)) {
                     forms.equate(attribute, ours, theirs);
                 }
