@@ -14,7 +14,10 @@ use crate::{
 impl Engine<'_> {
     /// Changes the object at `key`. If that gives it another key, `checkpoint` is told at once.
     pub fn update(&self, key: &Key, write: &Write, checkpoint: Checkpoint) -> Result<Found> {
-        let (operation, ours) = (self.updater()?, &write.body);
+        let Some(operation) = &self.api.update else {
+            bail!("this object cannot change in place");
+        };
+        let ours = &write.body;
         let (reply, had_job) = self.write(operation, key, write)?;
         let mut found = Found {
             key: self.key_after(&reply, key, write)?,
@@ -69,11 +72,11 @@ impl Engine<'_> {
         self.learn_unreturned(ours, Some(&object));
 
         // Unless a changed field shows the read to be fresh, the reply is the later word.
-        let mut latest = object.clone();
-        if is_answered && self.api.poll.is_none() && !self.shows_change(write, &object) {
-            fields::lay_over(&mut latest, &found.object);
+        let is_fresh = self.api.poll.is_some() || self.shows_change(write, &object);
+        let replied = std::mem::replace(&mut found.object, object);
+        if is_answered && !is_fresh {
+            fields::lay_over(&mut found.object, &replied);
         }
-        found.object = latest;
         Ok(found)
     }
 
@@ -91,11 +94,13 @@ impl Engine<'_> {
             Ok((reply, _)) if reply.is_negative() => Err(reply.error("the update was refused")),
             reply => reply,
         };
-        let Ok((reply, _)) = reply.map_err(|error| {
-            self.cx
-                .warn(error.context("cannot set the fields that the create ignored"));
-        }) else {
-            return Ok(());
+        let reply = match reply {
+            Ok((reply, _)) => reply,
+            Err(error) => {
+                let doing = "cannot set the fields that the create ignored";
+                self.cx.warn(error.context(doing));
+                return Ok(());
+            }
         };
         // Only the reply can tell a lagging read from a value that the server rewrites.
         let taken = self
@@ -119,11 +124,6 @@ impl Engine<'_> {
         self.check_identity(&found.key, &object, &write.body)?;
         found.object = self.await_ready(&found.key, &write.body, object)?;
         Ok(())
-    }
-
-    fn updater(&self) -> Result<&Operation> {
-        let operation = self.api.update.as_ref();
-        operation.ok_or_else(|| Error::new("this object cannot change in place"))
     }
 
     /// Sends an update, and waits for its job. Returns whether it had one.

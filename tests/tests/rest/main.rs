@@ -4,6 +4,7 @@ mod basics;
 mod creates;
 mod drift;
 mod jobs;
+mod servers;
 mod shapes;
 mod stored;
 mod writes;
