@@ -116,3 +116,9 @@ pub(crate) fn each_scalar<'a>(at: &str, json: &'a Json, visit: &mut dyn FnMut(&s
         _ => visit(at, json),
     }
 }
+
+/// Whether one dotted name is another, or lies inside it.
+pub(crate) fn is_within(field: &str, outer: &str) -> bool {
+    let rest = field.strip_prefix(outer);
+    rest.is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with('.'))
+}

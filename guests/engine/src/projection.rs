@@ -41,8 +41,8 @@ impl Description {
 
     /// Whether a field that both hold has another value in `after`, and not just another form.
     pub fn changes(&self, field: &str, before: &Json, after: &Json) -> bool {
-        let name = dotted(field) + ".";
-        let is_within = |inner: &String| format!("{inner}.").starts_with(&name);
+        let name = dotted(field);
+        let is_within = |inner: &String| fields::is_within(inner, &name);
         let differs = |one, other| {
             let held = self.project(one, other);
             held.different.keys().chain(&held.missing).any(is_within)

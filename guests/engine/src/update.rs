@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use tfwasm_model::same_form;
 use tfwasm_sdk::prelude::*;
 
 use crate::{
@@ -147,7 +148,19 @@ impl Engine<'_> {
             .project(&write.body, reply.outcome().unwrap_or(&Json::Null));
         let was = self.api.project(&write.body, &write.before);
         let is_changed = |field: &String| !was.same.contains(field);
-        let is_as_before = |field: &String, held: &Json| was.different.get(field) == Some(held);
+        // State holds our spelling and our order, which need not be the server's.
+        let is_as_before = |field: &String, held: &Json| {
+            let is_same_list = || {
+                !then
+                    .different
+                    .keys()
+                    .any(|inner| fields::is_within(inner, field))
+            };
+            let before = was.different.get(field);
+            before.is_some_and(|before| {
+                same_form(before, held) || (before.is_array() && held.is_array() && is_same_list())
+            })
+        };
         let different = now.different.iter();
         let different = different.filter(|(field, held)| {
             is_as_before(field, held)

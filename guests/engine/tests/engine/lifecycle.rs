@@ -183,3 +183,29 @@ fn a_body_may_go_in_a_list_of_one_or_as_a_file() -> Result<()> {
     assert_eq!(error.to_string(), "logo is not valid base64");
     Ok(())
 }
+
+#[test]
+fn an_ignored_update_shows_through_the_servers_spelling_and_order() {
+    let (mock, mut api) = (Mock::new(), repos());
+    (api.verify, api.ignore_order) = (true, vec!["tags".into()]);
+    api.update.as_mut().unwrap().whole_reply = false;
+    let held = json!({"meta": {"name": "site"}, "title": "site", "tags": ["b", "a"]});
+    mock.expect("PATCH", "repos/acme/site")
+        .reply(200, held.clone());
+    for _ in 0..6 {
+        mock.expect("GET", "repos/acme/site")
+            .reply(200, held.clone());
+    }
+    let change = write(
+        json!({"title": "Site", "tags": ["a", "b"]}),
+        json!({"title": "Other", "tags": ["a", "b", "c"]}),
+    );
+    let site = key(&[("owner", "acme"), ("repo", "site")]);
+    let error = Engine::new(&api, &mock.context())
+        .update(&site, &change, &mut |_| {})
+        .unwrap_err();
+    assert!(
+        error.to_string().contains("left tags, title as it was"),
+        "{error}"
+    );
+}
