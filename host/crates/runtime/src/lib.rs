@@ -69,7 +69,7 @@ impl Runtime {
 
     /// Where the cache is meant to be, whether or not it can be, and where it is. No plugin may write there.
     pub fn cache_folders(&self) -> impl Iterator<Item = PathBuf> {
-        place::locations().into_iter().take(1).chain(self.cache().map(|cache| cache.folder.clone()))
+        place::locations().into_iter().take(1).chain(self.cache().and_then(|cache| Some(cache.folder.parent()?.into())))
     }
 
     fn cache(&self) -> Option<&Cache> {
