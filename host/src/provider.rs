@@ -102,6 +102,7 @@ impl Provider {
             loaded: self.catalog.plugins[position].clone(),
             around: self.catalog.around.clone(),
             commons: self.commons.clone(),
+            secrets: self.secrets().of(&self.catalog.plugins[position].manifest.name),
             stop: run.stop.clone(),
             block,
             access: OnceLock::new(),

@@ -19,6 +19,8 @@ pub struct Configured {
     pub loaded: Arc<catalog::Plugin>,
     pub around: Arc<Surroundings>,
     pub commons: Arc<Commons>,
+    /// The plugin's own handle.
+    pub secrets: Secrets,
     pub stop: CancellationToken,
     pub block: Value,
     /// Worked out when first needed.
@@ -57,7 +59,7 @@ impl Plugin for Configured {
     }
 
     fn secrets(&self) -> &Secrets {
-        &self.commons.log.secrets
+        &self.secrets
     }
 
     fn awaits_settings(&self) -> bool {

@@ -153,3 +153,84 @@ fn a_policy_that_cannot_be_read_stops_the_run() {
     }
     ws.remove(&file).plan_fails().says("It must be a readable UTF-8 file");
 }
+
+#[cfg(unix)]
+#[test]
+fn each_scheme_takes_only_listed_secrets_to_listed_origins() {
+    let answer = |request: &tfwasm_tests::Request| match request.form("assertion") {
+        Some(assertion) => Reply::json(200, json!({ "access_token": assertion })),
+        None => Reply::text(200, request.header("authorization").unwrap_or("")),
+    };
+    let [api, second] = [(); 2].map(|()| Api::start(answer));
+    let (api_url, second_url) = (api.url(), second.url());
+    let ws = with_policy(&format!(
+        r#"allow_hosts = ["{api_url}", "{second_url}"]
+        proxies = ["socks5://localhost"]
+        credentials = {{ "AWS_*" = ["{api_url}"], "KEEPER_*" = ["{api_url}"] }}
+        token_files = {{ oidc = ["{api_url}"] }}
+
+        [[token_commands]]
+        command = ["cat", "token"]
+        hosts = ["{api_url}"]
+        "#
+    ));
+    ws.write(ws.outside("runner/token"), "the runner's").write(ws.outside("runner/oidc"), "from-ci");
+    ws.write("token", "the module's").write("oidc", "the module's").env("PUPPET_ENDPOINT", &api_url);
+    ws.envs([("AWS_ACCESS_KEY_ID", "id"), ("AWS_SECRET_ACCESS_KEY", "s3cret"), ("AWS_REGION", "north")]);
+    let oauth2 = |url: &str, file: &str| {
+        format!("auth {{\n oauth2 {{\n token_url = \"{url}\"\n assertion_file = \"{file}\"\n}}\n}}")
+    };
+    let (command, aws) = (r#"auth { token_command = ["cat", "token"] }"#, "auth {\n aws { service = \"s3\" }\n}");
+    let elsewhere = |lines: &str| format!("endpoint = \"{second_url}\"\n{lines}");
+    let unlisted = |lines: &str| format!("endpoint = \"http://127.0.0.1:1\"\nauth {{\n{lines}\n}}");
+    let refused = [
+        (
+            r#"auth { token_command = ["touch", "ran"] }"#.into(),
+            r#"["touch", "ran"] to be used"#.into(),
+            "token_commands",
+        ),
+        (command.replace("]", r#", "oidc"]"#), r#""oidc"] to be used"#.into(), "token_commands"),
+        (elsewhere(command), format!("\"token\"] to go to {second_url}"), "token_commands"),
+        (elsewhere(aws), format!("AWS_ACCESS_KEY_ID to go to {second_url}"), "credentials"),
+        (oauth2(&api_url, "oidc"), "module/oidc to be used".into(), "token_files"),
+        (oauth2(&second_url, "../runner/oidc"), format!("oidc to go to {second_url}"), "token_files"),
+        (elsewhere(&oauth2(&api_url, "../runner/oidc")), format!("oidc to go to {second_url}"), "token_files"),
+        (unlisted(r#"query = { k = "k3y" }"#), "http://127.0.0.1:1".into(), "allow_hosts"),
+        (unlisted(r#"hmac { key = "k3y" }"#), "http://127.0.0.1:1".into(), "allow_hosts"),
+        (r#"http { proxy = "socks5h://localhost:1" }"#.into(), "socks5h://localhost:1".into(), "proxies"),
+    ];
+    let names: Vec<_> = (0..refused.len()).map(|index| format!("r{index}")).collect();
+    let cases: Vec<_> =
+        names.iter().zip(&refused).map(|(name, (lines, ..))| (&**name, lines.clone(), send("GET a"))).collect();
+    let errors = ws.cases_apart(&cases).outcome.errors();
+    for (name, (_, what, key)) in names.iter().zip(&refused) {
+        let (place, refusal) = (format!("].{name},"), format!("{what}. Its operator can change `{key}`"));
+        assert!(
+            errors.iter().any(|error| error.contains(&place) && error.contains(&refusal)),
+            "{refusal}: {errors:#?}"
+        );
+    }
+    assert!(!ws.path("ran").exists() && !ws.outside("runner/ran").exists());
+    assert_eq!([api.log(), second.log()].concat(), [""; 0]);
+
+    let cases = ws.cases_apart(&[
+        ("command", command.into(), send("GET a")),
+        ("aws", aws.into(), send("GET a")),
+        ("oidc", oauth2(&api_url, "../runner/oidc"), send("GET a")),
+        ("socks", r#"http { proxy = "socks5h://localhost:1080" }"#.into(), step("settings", ())),
+    ]);
+    assert_eq!(
+        [&cases.result("command")["body"], &cases.result("oidc")["body"]],
+        ["Bearer the runner's", "Bearer from-ci"]
+    );
+    assert!(cases.result("aws")["body"].as_str().unwrap().starts_with("AWS4-HMAC-SHA256 Credential=id/"));
+    cases.result("socks");
+
+    // A login step sees its session, and so could take it to any origin that it is granted.
+    ws.remove("cases.tf.json").remove("terraform.tfstate").plugin("keeper").env("KEEPER_ENDPOINT", &api_url);
+    ws.envs([("KEEPER_USERNAME", "al"), ("KEEPER_PASSWORD", "s3cret")]).config(format!(
+        "provider \"wasm\" {{\n keeper {{\n sandbox {{ allow_hosts = [\"{second_url}\"] }}\n}}\n}}
+        resource \"wasm_keeper_note\" \"it\" {{\n folder = \"a\"\n name = \"b\"\n}}"
+    ));
+    ws.plan_fails().says(format!("KEEPER_USERNAME to go to {second_url}"));
+}

@@ -81,6 +81,9 @@ struct Named {
 }
 
 /// Gets a token and the service catalog. The host keeps both, and calls this again on expiry.
+///
+/// List `password` and `application_credential_secret` in the plugin's `stand_ins`, so that they
+/// stay outside the sandbox.
 pub fn log_in(cx: &Context) -> Result<Session> {
     let settings: Settings = cx.settings()?;
     let request = cx.client(&identity_url(cx)?).post(["auth", "tokens"]);

@@ -3,11 +3,15 @@
 mod daemon;
 mod gitea;
 mod kubernetes;
+mod minio;
 mod openstack;
 mod powerdns;
+mod vault;
 
 pub use daemon::{Daemon, Port};
 pub use gitea::Gitea;
 pub use kubernetes::Kubernetes;
+pub use minio::Minio;
 pub use openstack::OpenStack;
 pub use powerdns::PowerDns;
+pub use vault::Vault;

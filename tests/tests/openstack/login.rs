@@ -50,7 +50,10 @@ fn mistakes_in_the_settings_are_named() {
     ws.env("OS_AUTH_URL", root).env("OS_REGION_NAME", "Mars");
     ws.plan_fails().says(r#"set region to one that has the compute service: ["RegionOne"]"#);
     ws.env("OS_PASSWORD", "not-the-password");
-    ws.plan_fails().says("check the credentials").says("401").lacks("not-the-password").lacks("allow_env");
+    ws.plan_fails().says("check the credentials").says("401").lacks("not-the-password").lacks("allow_env").says(
+        // Only the host knows this, and only if it put the password in the place of a stand-in.
+        "The login was sent with password",
+    );
 
     ws.env("OS_PASSWORD", OpenStack::PASSWORD).unset("OS_REGION_NAME").edit("main.tf", "m1.tiny", "m9.huge");
     ws.plan_fails().says(r#"No flavors match {"name":"m9.huge"}"#);

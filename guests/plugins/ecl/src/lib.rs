@@ -71,6 +71,7 @@ plugin!(
     wants(env = ["OS_*"]),
     settings = Settings,
     login = log_in,
+    stand_ins = ["password", "application_credential_secret"],
     resources = [
         Instance as compute_instance_v2,
         Keypair as compute_keypair_v2,

@@ -13,6 +13,7 @@ plugin!(
     wants(env = ["OS_*"]),
     settings = Settings,
     login = log_in,
+    stand_ins = ["password", "application_credential_secret"],
     resources = [
         Volume as blockstorage_volume_v3,
         Instance as compute_instance_v2,

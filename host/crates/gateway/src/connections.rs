@@ -40,6 +40,7 @@ pub struct Connections {
     identified_tls: Option<rustls::ClientConfig>,
     asked_for_certificate: Arc<AtomicBool>,
     proxies: Proxies,
+    proxy_reach: Reach,
     user_agent: String,
     timeout: Duration,
     clients: Mutex<HashMap<Route, Client>>,
@@ -51,7 +52,7 @@ impl Wire for Connections {
         let proxy = self.proxies.choose(&sent.url).map_err(Fault::Hopeless)?;
         let proxied = proxy.is_some();
         // Behind a proxy, the only name resolved here is the proxy's, which the user chose.
-        let loopback_allowed = proxied || sent.reach == Reach::Named;
+        let loopback_allowed = (if proxied { self.proxy_reach } else { sent.reach }) == Reach::Named;
         let route = Route { proxy, loopback_allowed, with_identity: sent.trusted && self.identified_tls.is_some() };
         let client = self.client(route).map_err(|cause| Fault::Hopeless(causes(&cause)))?;
         let has_body = matches!(sent.method.as_str(), "POST" | "PUT" | "PATCH");
@@ -90,6 +91,7 @@ impl Connections {
             identified_tls: identity.map(|identity| tls(Some(identity))).transpose()?,
             asked_for_certificate,
             proxies,
+            proxy_reach: network.proxy_reach,
             user_agent: format!("tfwasm/{} {}", env!("CARGO_PKG_VERSION"), manifest.name),
             timeout: timeout.min(network.max_timeout).min(LONGEST_WAIT),
             clients: Mutex::default(),

@@ -1,20 +1,25 @@
 //! One attempt at a request: each hop of its redirects, checked and given its credentials.
 
-use tfwasm_call::{Level, Needs};
+use tfwasm_call::{
+    Call, Level, Needs,
+    http::{Request, Response},
+};
 use tfwasm_grants::{Reach, origin_of};
 use url::Url;
 
 use crate::{
     Conversation, Gateway,
+    credentials::{Carried, Course},
     request::Outgoing,
-    wire::{Fault, Reply},
+    retry::Retries,
+    wire::{Fault, Reply, Sent},
 };
 
 const MAX_REDIRECTS: usize = 10;
 
 impl Gateway {
     pub(crate) fn admit(&self, talk: &mut Conversation, request: &Outgoing, url: &Url) -> Result<Reach, String> {
-        self.origins.reach(url).ok_or_else(|| {
+        self.origins.reach(url).map(|reach| reach.min(self.ceiling.reach(url))).ok_or_else(|| {
             let origin = origin_of(url);
             let how = if *url == request.url { "was not sent" } else { "was redirected, and not followed" };
             let refusal = format!("{request} {how}: the plugin has no grant for {origin}");
@@ -26,16 +31,91 @@ impl Gateway {
 
     /// The request and its redirects, each hop checked like the first.
     pub(crate) async fn follow(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Reply, Fault> {
-        let mut url = request.url.clone();
+        let (mut url, mut course) = (request.url.clone(), Course::Meant);
         for _ in 0..=MAX_REDIRECTS {
             let reach = self.admit(talk, request, &url).map_err(Fault::Refused)?;
-            let (headers, trusted) = self.credentials.headers_for(request, &url, &talk.presented);
-            let reply = self.transport.exchange(&talk.call, request, url, headers, reach, trusted).await?;
-            match request.redirect(&reply) {
-                Some(next) => url = next,
-                None => return Ok(reply),
+            let mut carried = Carried::default();
+            let finish = |sent: &mut Sent| self.credentials.finish(sent, request, course, talk, &mut carried);
+            let mut reply = self.transport.exchange(&talk.call, request, &url, reach, finish).await?;
+            carried.clear_links(&mut reply);
+            talk.carried = carried;
+            let Some(next) = request.redirect(&reply) else { return Ok(reply) };
+            if !request.method.is_safe() && next.origin() != url.origin() && !self.credentials.reach(&url) {
+                course = Course::Astray;
+                talk.findings.ledger.last_mut().into_iter().for_each(|entry| entry.signed_in = false);
             }
+            url = next;
         }
         Err(Fault::Refused(format!("{request} was redirected more than {MAX_REDIRECTS} times")))
+    }
+
+    /// The host's own POST for a token, which `finish` fills in for each attempt. It follows no redirect.
+    pub(crate) async fn ask(
+        &self,
+        call: &Call,
+        url: &Url,
+        finish: impl Fn(&mut Sent) -> Result<(), String>,
+    ) -> Result<Response, String> {
+        let request = Outgoing::new(url.clone(), Request { method: "POST".into(), ..Request::default() })?;
+        let request = Outgoing { is_query: true, ..request };
+        let mut retries = Retries::new(self.max_retries, &request);
+        loop {
+            let trusting = |sent: &mut Sent| {
+                sent.trusted = true;
+                finish(sent)
+            };
+            let outcome = self.transport.exchange(call, &request, url, self.ceiling.reach(url), trusting).await;
+            if !retries.pause(call, &outcome).await {
+                return request.conclude(outcome, &retries, &self.commons.log.secrets);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::Arc, time::Duration};
+
+    use serde_json::json;
+    use tfwasm_call::{Deadline, Journal, Log};
+    use tfwasm_grants::{Grants, Surroundings, block};
+    use tfwasm_model::{Manifest, Type, Undeclared, Value};
+
+    use super::*;
+    use crate::{Commons, wire::Wire};
+
+    /// Issues a token, or answers, with where the name was allowed to lead.
+    struct Telling;
+
+    #[async_trait::async_trait]
+    impl Wire for Telling {
+        async fn carry(&self, sent: Sent) -> Result<Reply, Fault> {
+            let token = sent.headers.get("authorization").filter(|_| sent.url.path() != "/token");
+            let told = format!("{} {:?}", token.map_or("", |token| token.to_str().unwrap()), sent.reach);
+            Ok(Reply::new(200, sent.url, Default::default(), json!({"access_token": told}).to_string().into()))
+        }
+    }
+
+    #[tokio::test]
+    async fn naming_a_host_in_full_does_not_lift_the_limits_of_a_policys_wildcard() {
+        for (listed, told) in [
+            (json!(["*.example.test"]), "Bearer Wildcard Wildcard"),
+            (json!(["*.example.test", "api.example.test"]), "Bearer Wildcard Named"),
+        ] {
+            let (manifest, log) = (Manifest { name: "a".into(), ..Manifest::default() }, Log::default());
+            let oauth2 = json!({"token_url": "https://id.example.test/token", "refresh_token": "r"});
+            let written = json!({"endpoint": "https://api.example.test", "auth": {"oauth2": oauth2}});
+            let (written, _) =
+                Value::salvage_json(&written, &Type::Object(block::attributes(&manifest)), Undeclared::Drop);
+            let policy = serde_json::from_value(json!({"allow_hosts": listed})).unwrap();
+            let around = Surroundings { policy: Some(policy), ..Surroundings::default() };
+            let network = Grants::new(&manifest, &written, &around, &log.secrets).unwrap().network;
+            let call =
+                Call::reading(Deadline::after(Duration::from_secs(60)), Journal::new(&log, "test".into(), false));
+            let gateway = Gateway::over(Box::new(Telling), &manifest, &network, &Commons::new(log, None)).unwrap();
+            let request = Request { method: "GET".into(), ..Request::default() };
+            let response = gateway.send(&mut Conversation::new(Arc::new(call), None, None), request).await.unwrap();
+            assert_eq!(response.body, json!({"access_token": told}).to_string().as_bytes());
+        }
     }
 }

@@ -7,7 +7,6 @@ mod credentials;
 mod hop;
 mod idempotency;
 mod lag;
-mod oauth2;
 mod pages;
 mod proxies;
 pub mod recording;
@@ -23,6 +22,7 @@ use std::sync::Arc;
 
 use connections::Connections;
 pub use conversation::Conversation;
+use conversation::Remark;
 use credentials::Credentials;
 pub use credentials::{Login, Session};
 pub use idempotency::Idempotency;
@@ -33,7 +33,7 @@ use tfwasm_call::{
     Answer, Exchange, Log,
     http::{Request, Response, Setback},
 };
-use tfwasm_grants::{Network, Origins};
+use tfwasm_grants::{Ceiling, Network, Origins};
 use tfwasm_model::Manifest;
 use throttle::Throttles;
 pub use tls::crypto_provider;
@@ -67,6 +67,7 @@ pub struct Gateway {
     plugin: String,
     endpoint: Option<Url>,
     origins: Origins,
+    ceiling: Ceiling,
     credentials: Credentials,
     transport: Transport,
     max_retries: u32,
@@ -85,13 +86,16 @@ impl Gateway {
         network: &Network,
         commons: &Arc<Commons>,
     ) -> Result<Gateway, String> {
+        // A replay sends nothing, so it needs none of the credentials that its configuration names.
+        let unsigned = commons.is_replaying().then(|| network.without_credentials());
         Ok(Gateway {
             commons: commons.clone(),
             plugin: manifest.name.clone(),
             transport: Transport::new(network, commons, wire),
-            credentials: Credentials::new(manifest, network, &commons.log.secrets)?,
+            credentials: Credentials::new(manifest, unsigned.as_ref().unwrap_or(network), &commons.log.secrets)?,
             endpoint: network.endpoint.clone(),
             origins: network.origins.clone(),
+            ceiling: network.ceiling.clone(),
             max_retries: network.http.max_retries.unwrap_or(DEFAULT_RETRIES),
             retry_on: network.http.retry_on.clone().unwrap_or_default(),
             has_client_certificate: network.auth.client_cert.is_some(),
@@ -101,6 +105,15 @@ impl Gateway {
     /// The data of the plugin's session.
     pub async fn session(&self, talk: &mut Conversation) -> Result<String, String> {
         self.credentials.session_data(talk).await
+    }
+
+    /// Whether the plugin gets a stand-in for this secret. A replay has none, and goes by its recording.
+    pub fn stands_in_for(&self, name: &str) -> bool {
+        match self.commons.tape.as_ref().filter(|tape| tape.is_replay()) {
+            Some(tape) if name.starts_with("auth.") => tape.has_stand_in(name),
+            Some(tape) => tape.has_stand_in(name) || self.credentials.stands_in_for(name),
+            None => self.credentials.stands_in_for(name),
+        }
     }
 
     pub async fn send(&self, talk: &mut Conversation, request: Request) -> Result<Response, String> {
@@ -152,6 +165,7 @@ impl Gateway {
                 if talk.resent_logged_out
                     || !(self.credentials.discard(&talk.presented) || self.commons.is_replaying()) =>
             {
+                talk.remark = self.credentials.turned_down(&request, &request.url, talk).map(Remark::After);
                 return Err(format!("{request}: the API does not accept the credentials; check them"));
             }
             Setback::LoggedOut => talk.resent_logged_out = true,
@@ -186,7 +200,11 @@ impl Gateway {
 
     /// Gets a granted request its response: from the API, or in a test, perhaps from a recording.
     async fn deliver(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Response, String> {
+        talk.remark = None;
         self.admit(talk, request, &request.url)?;
+        if !talk.is_login {
+            talk.warnings.extend(self.credentials.misplaced(&request.url));
+        }
         let is_guarded =
             request.is_write() && talk.call.creating.as_ref().is_some_and(|creating| !creating.seen_absent);
         if let Some(doubted) = is_guarded.then(|| talk.findings.ledger.doubt_about(&request.url)).flatten() {
@@ -204,6 +222,10 @@ impl Gateway {
             Some(recorded) => recorded,
             None => {
                 let outcome = self.persist_through_lag(talk, request).await;
+                if let Ok(response @ Response { status: 401 | 403, .. }) = &outcome {
+                    let answered = response.url.parse().unwrap_or_else(|_| request.url.clone());
+                    talk.remark = self.credentials.turned_down(request, &answered, talk).map(Remark::After);
+                }
                 talk.take.iter_mut().for_each(|take| take.record(&asked, &outcome));
                 outcome
             }

@@ -6,8 +6,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use tfwasm_call::{Call, Findings, Needs, locked};
+use tfwasm_call::{Call, Needs, locked};
 use tokio::time::Instant;
+
+use crate::{Conversation, conversation::Remark};
 
 /// How long credentials that were rejected are not offered again. Hundreds of calls that each tried
 /// a wrong password would lock the account.
@@ -17,6 +19,8 @@ const REJECTION_LASTS: Duration = Duration::from_secs(60);
 #[derive(Clone)]
 pub struct Rejection {
     message: String,
+    /// What a guest gets in its place.
+    told: Option<String>,
     /// Whether the server judged what it was given, and would judge it so again.
     is_verdict: bool,
     pub refused: Box<Needs>,
@@ -25,12 +29,26 @@ pub struct Rejection {
 impl Rejection {
     /// `status` is that of the last response.
     pub fn new(message: String, status: Option<u16>) -> Self {
-        Rejection { message, is_verdict: matches!(status, Some(400 | 401 | 403)), refused: Box::default() }
+        let is_verdict = matches!(status, Some(400 | 401 | 403));
+        Rejection { message, told: None, is_verdict, refused: Box::default() }
     }
 
-    fn noted(&self, findings: &mut Findings) -> String {
-        findings.refused.add(&self.refused);
-        self.message.clone()
+    /// One that trying again would only repeat.
+    pub(crate) fn lasting(message: String) -> Self {
+        Rejection { is_verdict: true, ..message.into() }
+    }
+
+    /// Keeps the message for the user alone.
+    pub fn told_as(self, told: impl Into<String>) -> Self {
+        Rejection { told: Some(told.into()), ..self }
+    }
+
+    /// Returns the guest's error.
+    pub(crate) fn noted(self, talk: &mut Conversation) -> String {
+        talk.findings.refused.add(&self.refused);
+        let Some(told) = self.told else { return self.message };
+        talk.remark = Some(Remark::Instead(told.clone(), self.message));
+        told
     }
 }
 
@@ -60,12 +78,7 @@ impl<T> Renewable<T> {
     }
 
     /// `fetch` gives the credential and how long it lasts.
-    pub async fn get<F>(
-        &self,
-        call: &Call,
-        findings: &mut Findings,
-        fetch: impl FnOnce() -> F,
-    ) -> Result<Arc<T>, String>
+    pub async fn get<F>(&self, call: &Call, fetch: impl FnOnce() -> F) -> Result<Arc<T>, Rejection>
     where
         F: Future<Output = Result<(T, Option<Duration>), Rejection>>,
     {
@@ -78,13 +91,12 @@ impl<T> Renewable<T> {
             return Ok(value);
         }
         if let Some((_, rejection)) = failed.as_ref().filter(|(until, _)| asked <= *until) {
-            return Err(rejection.noted(findings));
+            return Err(rejection.clone());
         }
-        let (value, lifetime) = call.deadline.interruptible(Box::pin(fetch())).await?.map_err(|rejection| {
+        let (value, lifetime) = call.deadline.interruptible(Box::pin(fetch())).await?.inspect_err(|rejection| {
             let until = Instant::now() + if rejection.is_verdict { REJECTION_LASTS } else { Duration::ZERO };
             // One call's timeout is no reason for the others to give up.
             *failed = call.deadline.check().is_ok().then(|| (until, rejection.clone()));
-            rejection.noted(findings)
         })?;
         let early = |lifetime: Duration| lifetime - (lifetime / 4).min(Duration::from_secs(60));
         let value = Arc::new(value);

@@ -67,6 +67,17 @@ pub fn check_size(headers: &[(String, String)]) -> Result<(), String> {
     if bytes > MAX_HEADER_BYTES { Err("the headers pass the limit of 256 KiB".into()) } else { Ok(()) }
 }
 
+/// The message for a failing status. A guest reads it, so it is not redacted until it leaves the process.
+pub fn failure(method: &str, url: &str, status: u16, body: &[u8], secrets: &Secrets) -> Option<String> {
+    tfwasm_model::http::failure(method, url, status, &body[..body.len().min(MAX_EXPLAINED_BYTES)], |words| {
+        if let Some(kept) = tfwasm_model::http::quote(words.as_bytes()).strip_suffix('…') {
+            let on_one_line = words.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "");
+            secrets.expect_cut(&on_one_line, kept.len());
+        }
+        words.to_owned()
+    })
+}
+
 fn as_text(headers: &HeaderMap) -> Vec<(String, String)> {
     headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
 }
@@ -165,10 +176,7 @@ impl Outgoing {
             Fault::Refused(refusal) => explained(refusal),
             other => explained(format!("{self} failed: {other}")),
         })?;
-        let (url, words) = (&shown(&reply.url), &reply.body[..reply.body.len().min(MAX_EXPLAINED_BYTES)]);
-        let said = tfwasm_model::http::failure(self.method.as_str(), url, reply.status, words, |words| {
-            secrets.redact_for_guest(words)
-        });
+        let said = failure(self.method.as_str(), &shown(&reply.url), reply.status, &reply.body, secrets);
         let failure = said.map(|said| match reply.header("location").filter(|_| reply.status < 400) {
             Some(target) => explained(format!(
                 "{said} (the redirect to {} was not followed)",

@@ -5,7 +5,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use http::HeaderMap;
 use tfwasm_call::{Call, Level, http::shown};
 use tfwasm_grants::{Network, Reach};
 use url::Url;
@@ -28,32 +27,32 @@ impl Transport {
         Transport { commons: commons.clone(), wire, spacing: spacing.unwrap_or_default() }
     }
 
-    /// Sends `request` to `url`. `trusted` says whether the client certificate may be shown there.
+    /// Sends `request` to `url`. Once its turn has come, `finish` adds the credentials, which may change the URL.
     pub async fn exchange(
         &self,
         call: &Call,
         request: &Outgoing,
-        url: Url,
-        mut headers: HeaderMap,
+        url: &Url,
         reach: Reach,
-        trusted: bool,
+        finish: impl FnOnce(&mut Sent) -> Result<(), String>,
     ) -> Result<Reply, Fault> {
-        let throttle = self.commons.throttles.of(&url);
+        let throttle = self.commons.throttles.of(url);
         call.deadline.interruptible(throttle.turn(self.spacing)).await.map_err(Fault::Hopeless)?;
-        if !request.is_glance {
-            body::accept_gzip(&mut headers);
-        }
-        let started = Instant::now();
-        let carrying = self.wire.carry(Sent {
+        let mut sent = Sent {
             method: request.method.clone(),
             url: url.clone(),
-            headers,
+            headers: request.headers.clone(),
             body: request.body.clone(),
             reach,
-            trusted,
+            trusted: false,
             is_glance: request.is_glance,
             origin_has_answered: throttle.served() > 0,
-        });
+        };
+        finish(&mut sent).map_err(Fault::Refused)?;
+        if !request.is_glance {
+            body::accept_gzip(&mut sent.headers);
+        }
+        let (started, carrying) = (Instant::now(), self.wire.carry(sent));
         let outcome = match call.mutating && request.is_write() {
             true => call.deadline.see_through(carrying).await,
             false => call.deadline.interruptible(carrying).await,
@@ -66,8 +65,8 @@ impl Transport {
             let result = outcome
                 .as_ref()
                 .map_or_else(Fault::to_string, |reply| format!("{}, {} bytes", reply.status, reply.body.len()));
-            format!("{} {}: {result}, {} ms", request.method, shown(&url), started.elapsed().as_millis())
+            format!("{} {}: {result}, {} ms", request.method, shown(url), started.elapsed().as_millis())
         });
-        outcome.map(|reply| Reply { throttle: Some(throttle), ..reply })
+        outcome.map(|reply| Reply { url: url.clone(), throttle: Some(throttle), ..reply })
     }
 }

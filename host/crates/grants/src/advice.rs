@@ -12,6 +12,7 @@ pub fn wanted_by(manifest: &Manifest) -> Needs {
     let folder = |wanted: bool| wanted.then(|| "…".to_owned()).into_iter().collect();
     let endpoint_variable = manifest.endpoint.iter().filter_map(|endpoint| endpoint.env.as_ref());
     let fallbacks = manifest.settings.iter().flat_map(|setting| &setting.env).chain(endpoint_variable);
+    let fallbacks = fallbacks.chain(manifest.stand_ins.iter().filter(|name| name.starts_with(char::is_uppercase)));
     let unlisted = fallbacks.filter(|name| !manifest.wants.env.iter().any(|glob| variables::matches(glob, name)));
     Needs {
         endpoint: manifest

@@ -1,44 +1,25 @@
 //! A plugin's block in the provider configuration: its own settings, then what the host owns.
 
-use std::{collections::BTreeMap, path::PathBuf};
-
 use serde::Deserialize;
 use tfwasm_model::{Attribute, Bounds, Manifest, Type};
+
+use crate::auth;
+
+pub(crate) fn text(name: &str, description: &str) -> Attribute {
+    Attribute::optional(name, Type::String, description)
+}
+
+pub(crate) fn texts(name: &str, description: &str) -> Attribute {
+    Attribute::optional(name, Type::list(Type::String), description)
+}
 
 /// The attributes of the block. Every setting is optional here: a variable may supply it, and a run
 /// that only calls functions needs none.
 pub fn attributes(manifest: &Manifest) -> Vec<Attribute> {
-    let text = |name: &str, description: &str| Attribute::optional(name, Type::String, description);
-    let secret = |name: &str, description: &str| Attribute { sensitive: true, ..text(name, description) };
-    let texts = |name: &str, description: &str| Attribute::optional(name, Type::list(Type::String), description);
     let number = |name: &str, ty: Type, min: serde_json::Number, description: &str| Attribute {
         range: Some(Bounds { min: Some(min), max: Some(1_000_000.into()) }),
         ..Attribute::optional(name, ty, description)
     };
-    let needing = |attribute: Attribute, other: &str| Attribute { requires: vec![other.into()], ..attribute };
-    let required = |attribute: Attribute| Attribute { required: true, optional: false, ..attribute };
-
-    let oauth2 = vec![
-        required(text("token_url", "Where to get a token.")),
-        required(text("client_id", "The client's id.")),
-        required(secret("client_secret", "The client's secret.")),
-        texts("scopes", "Scopes to ask for."),
-        Attribute::optional("params", Type::map(Type::String), "More form fields, such as `audience`."),
-    ];
-    let auth = vec![
-        Attribute { conflicts_with: vec!["token_file".into(), "oauth2".into()], ..secret("token", "An API token.") },
-        Attribute {
-            conflicts_with: vec!["oauth2".into()],
-            ..text("token_file", "A file with the token, read again after a 401.")
-        },
-        text("username", "For basic authentication."),
-        needing(secret("password", "For basic authentication."), "username"),
-        Attribute { sensitive: true, ..Attribute::optional("headers", Type::map(Type::String), "Fixed headers.") },
-        Attribute::block("oauth2", oauth2, "OAuth2 client credentials."),
-        needing(text("client_cert", "A client certificate, as PEM."), "client_key"),
-        needing(secret("client_key", "Its private key, as PEM."), "client_cert"),
-        texts("hosts", "Where credentials may go besides the endpoint."),
-    ];
     let slowest = serde_json::Number::from_f64(0.001).expect("a finite number");
     let http = vec![
         text("ca_cert", "Certificates to trust besides the system's, as PEM."),
@@ -65,7 +46,7 @@ pub fn attributes(manifest: &Manifest) -> Vec<Attribute> {
         manifest.settings.iter().map(|setting| Attribute { required: false, optional: true, ..setting.clone() });
     let hosts_own = [
         text(manifest.endpoint_name(), "The API's base URL. Writing it grants its origin."),
-        Attribute::block("auth", auth, "Credentials, which stay outside the sandbox."),
+        Attribute::block("auth", auth::attributes(), "Credentials, which stay outside the sandbox."),
         Attribute::block("http", http, "How requests are sent."),
         Attribute::block("sandbox", sandbox, "What the plugin may reach."),
     ];
@@ -73,28 +54,6 @@ pub fn attributes(manifest: &Manifest) -> Vec<Attribute> {
 }
 
 #[derive(Clone, Default, Deserialize)]
-pub struct Auth {
-    pub token: Option<String>,
-    pub token_file: Option<PathBuf>,
-    pub username: Option<String>,
-    pub password: Option<String>,
-    pub headers: Option<BTreeMap<String, String>>,
-    pub oauth2: Option<OAuth2>,
-    pub client_cert: Option<String>,
-    pub client_key: Option<String>,
-    pub hosts: Option<Vec<String>>,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct OAuth2 {
-    pub token_url: String,
-    pub client_id: String,
-    pub client_secret: String,
-    pub scopes: Option<Vec<String>>,
-    pub params: Option<BTreeMap<String, String>>,
-}
-
-#[derive(Default, Deserialize)]
 pub struct Http {
     pub ca_cert: Option<String>,
     pub proxy: Option<String>,

@@ -1,19 +1,21 @@
 //! What a plugin may reach: the user's grants, under the operator's ceiling.
 
 pub mod advice;
+pub mod auth;
 pub mod block;
 mod folders;
 mod grants;
 mod origin;
 pub mod pem;
 mod policy;
+mod stand_ins;
 mod variables;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use folders::Folders;
 pub use grants::{Grants, Network};
-pub use origin::{OriginPattern, Origins, Reach, origin_of};
+pub use origin::{Ceiling, OriginPattern, Origins, Reach, origin_of};
 pub use policy::Policy;
 use serde::{Deserialize, Serialize};
 

@@ -34,6 +34,17 @@ pub enum Reach {
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Origins(pub Vec<OriginPattern>);
 
+/// The origins of a policy, if there is one.
+#[derive(Clone, Debug, Default)]
+pub struct Ceiling(pub Option<Origins>);
+
+impl Ceiling {
+    /// The most that a grant can give `url`. Naming a host in full does not lift the limits of a policy's wildcard.
+    pub fn reach(&self, url: &Url) -> Reach {
+        self.0.as_ref().map_or(Reach::Named, |origins| origins.reach(url).unwrap_or(Reach::Wildcard))
+    }
+}
+
 /// A URL's origin, as a user would write it in a grant.
 pub fn origin_of(url: &Url) -> String {
     url.origin().ascii_serialization()

@@ -9,8 +9,9 @@ use std::{
 
 use serde::Deserialize;
 use tfwasm_call::text;
+use url::{Position, Url};
 
-use crate::{Folders, Limits, OriginPattern, Origins, folders, pem::certificates, variables};
+use crate::{Ceiling, Folders, Limits, OriginPattern, Origins, Reach, folders, pem::certificates, variables};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,17 +30,47 @@ pub struct Policy {
     #[serde(default)]
     token_files: BTreeMap<PathBuf, Origins>,
     #[serde(default)]
+    token_commands: Vec<TokenCommand>,
+    #[serde(default)]
     read_dirs: Vec<PathBuf>,
     #[serde(default)]
     write_dirs: Vec<PathBuf>,
     #[serde(default)]
-    proxies: Origins,
+    proxies: Vec<Proxy>,
     /// Files of the certificates that a configuration may trust.
     #[serde(default)]
     ca_certs: Vec<PathBuf>,
     max_memory_mb: Option<u64>,
     max_cpu: Option<Span>,
     max_timeout: Option<Span>,
+}
+
+/// A command, word for word, and where its token may go.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TokenCommand {
+    command: Vec<String>,
+    hosts: Origins,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Proxy(OriginPattern);
+
+impl TryFrom<String> for Proxy {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        as_web(&text).parse().map(Proxy)
+    }
+}
+
+/// A SOCKS proxy is judged as a plain HTTP one on its host and port would be.
+fn as_web(origin: &str) -> String {
+    let socks = ["socks5://", "socks5h://"].iter().find_map(|scheme| origin.trim().strip_prefix(scheme));
+    let Some(address) = socks.map(|address| address.trim_end_matches('/')) else { return origin.to_owned() };
+    let has_port = address.contains(':') && !address.ends_with(']');
+    format!("http://{address}{}", if has_port { "" } else { ":1080" })
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -73,9 +104,17 @@ impl Policy {
         })
     }
 
-    /// Paths in the policy start from its own folder.
+    /// Paths in the policy start from here.
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     fn locate(&self, path: &Path) -> PathBuf {
-        folders::real(self.path.parent().unwrap_or(&self.path), path)
+        folders::real(self.folder(), path)
+    }
+
+    pub(crate) fn ceiling(&self) -> Ceiling {
+        Ceiling(Some(self.allow_hosts.clone()))
     }
 
     pub fn pins_plugins(&self) -> bool {
@@ -114,6 +153,12 @@ impl Policy {
         self.check_destinations(&name, entries.map(|(_, origins)| origins).collect(), destinations, "token_files")
     }
 
+    pub fn check_token_command(&self, words: &[String], destinations: &Origins) -> Verdict {
+        let entries = self.token_commands.iter().filter(|listed| listed.command == words);
+        let name = format!("the token_command {words:?}");
+        self.check_destinations(&name, entries.map(|listed| &listed.hosts).collect(), destinations, "token_commands")
+    }
+
     /// Every entry that names a credential binds it, so a glob cannot loosen an exact entry.
     fn check_destinations(&self, name: &str, entries: Vec<&Origins>, destinations: &Origins, key: &str) -> Verdict {
         self.allows(!entries.is_empty(), || format!("{name} to be used"), key)?;
@@ -131,8 +176,13 @@ impl Policy {
         })
     }
 
-    pub fn check_proxy(&self, proxy: &url::Url) -> Verdict {
-        self.allows(self.proxies.reach(proxy).is_some(), || format!("the proxy {}", super::origin_of(proxy)), "proxies")
+    /// Returns where the proxy's name may lead.
+    pub fn check_proxy(&self, proxy: &Url) -> Result<Reach, String> {
+        let origin = format!("{}://{}", proxy.scheme(), &proxy[Position::BeforeHost..Position::AfterPort]);
+        let listed = Origins(self.proxies.iter().map(|listed| listed.0.clone()).collect());
+        let reach = Url::parse(&as_web(&origin)).ok().and_then(|url| listed.reach(&url));
+        self.allows(reach.is_some(), || format!("the proxy {origin}"), "proxies")?;
+        Ok(reach.unwrap_or(Reach::Wildcard))
     }
 
     pub fn check_authorities(&self, pem: &str) -> Verdict {

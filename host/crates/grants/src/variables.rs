@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tfwasm_call::{Needs, Secrets};
-use tfwasm_model::{Manifest, Type, Value, with_defaults};
+use tfwasm_model::{Attribute, Manifest, Type, Value, credentials::is_stand_in, with_defaults};
 use wildmatch::WildMatch;
 
 use crate::Surroundings;
@@ -20,12 +20,7 @@ pub fn matches(glob: &str, name: &str) -> bool {
 
 /// The variables that `allow_env` opens. Those that the host holds for a plugin must be named in
 /// full, so that no glob hands one over by accident.
-pub fn granted(
-    allow_env: &[String],
-    plugin: &str,
-    around: &Surroundings,
-    secrets: &Secrets,
-) -> BTreeMap<String, String> {
+pub fn granted(allow_env: &[String], plugin: &str, around: &Surroundings) -> BTreeMap<String, String> {
     let is_held = |name: &str| {
         let owner = HOST_HELD.iter().find_map(|suffix| name.strip_suffix(suffix)).map(str::to_lowercase);
         let own_endpoint = name.ends_with("_ENDPOINT") && owner.as_deref() == Some(plugin);
@@ -33,24 +28,28 @@ pub fn granted(
     };
     let is_open = |name: &str| allow_env.iter().any(|glob| glob == name || (matches(glob, name) && !is_held(name)));
     let open = around.variables.iter().filter(|(name, _)| is_open(name));
-    let conceal = |(name, value): &(&String, &String)| {
-        if name.to_uppercase().split('_').any(|word| SECRET_WORDS.iter().any(|secret| word.ends_with(secret))) {
-            secrets.conceal(value);
-        }
-    };
-    open.inspect(conceal).map(|(name, value)| (name.clone(), value.clone())).collect()
+    open.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+pub fn is_secret(name: &str) -> bool {
+    name.to_uppercase().split('_').any(|word| SECRET_WORDS.iter().any(|secret| word.ends_with(secret)))
 }
 
 /// A plugin's own settings as JSON, or what is wrong with them and what would mend it.
 pub type Settings = Result<String, (String, Box<Needs>)>;
 
-pub fn settings(manifest: &Manifest, block: &Value, granted: &BTreeMap<String, String>, secrets: &Secrets) -> Settings {
+pub fn settings(
+    manifest: &Manifest,
+    written: &[Value],
+    granted: &BTreeMap<String, String>,
+    secrets: &Secrets,
+) -> Settings {
     let mut needs = Box::<Needs>::default();
     let mut fields = Vec::new();
-    for (index, setting) in manifest.settings.iter().enumerate() {
+    for (setting, written) in manifest.settings.iter().zip(written) {
         let fallback =
             setting.env.iter().find_map(|name| Some((name, granted.get(name).filter(|text| !text.is_empty())?)));
-        fields.push(match (block.at(index), fallback) {
+        fields.push(match (written, fallback) {
             (Value::Null, Some((name, text))) => Value::parse(text, &setting.ty).ok_or_else(|| {
                 (
                     format!("the variable {name} must hold {}, for the setting {}", setting.ty.noun(), setting.name),
@@ -65,7 +64,12 @@ pub fn settings(manifest: &Manifest, block: &Value, granted: &BTreeMap<String, S
             (written, _) => written.clone(),
         });
     }
-    let ty = Type::Object(manifest.settings.clone());
+    let declared = |(setting, field): (&Attribute, &Value)| match field.as_str().is_some_and(is_stand_in) {
+        // The plugin could learn the secret from which rules it breaks.
+        true => Attribute { one_of: Vec::new(), pattern: None, length: None, ..setting.clone() },
+        false => setting.clone(),
+    };
+    let ty = Type::Object(manifest.settings.iter().zip(&fields).map(declared).collect());
     let settings = with_defaults(&Value::Object(fields), &ty);
     secrets.conceal_sensitive(&settings, &ty);
     let problems: Vec<_> =

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tfwasm_call::{Level, Needs, guest};
 use tfwasm_gateway::{Conversation, Gateway, Idempotency};
+use tfwasm_model::credentials::stand_in;
 use wasmtime::{
     Result,
     component::{HasSelf, Linker},
@@ -45,7 +46,14 @@ impl State {
         work: impl AsyncFnOnce(&Gateway, &mut Conversation) -> Result<T, String>,
     ) -> Result<U, Error> {
         let access = self.access()?;
-        Ok(work(&access.gateway, &mut self.conversation).await?.into())
+        let talk = &mut self.conversation;
+        let outcome = work(&access.gateway, talk).await;
+        let is_anonymous = talk.findings.ledger.last().is_some_and(|last| !last.signed_in);
+        if talk.findings.ledger.status().is_some_and(|status| status == 401 || (status == 403 && is_anonymous)) {
+            talk.findings.refused.allow_env.extend(access.grants.login_needs.allow_env.iter().cloned());
+        }
+        self.effects.warnings.extend(talk.warnings.drain(..).map(guest::Error::from));
+        Ok(outcome?.into())
     }
 }
 
@@ -54,7 +62,12 @@ impl types::Host for State {}
 impl call::Host for State {
     async fn settings(&mut self) -> Result<Result<String, Error>> {
         let settings = self.access().and_then(|access| {
-            access.grants.settings.clone().map_err(|(problem, needs)| {
+            let Access { grants, gateway, manifest, .. } = &*access;
+            let settings = match gateway.commons.is_replaying() {
+                true => grants.replayed_settings(manifest, |name| gateway.stands_in_for(name)),
+                false => grants.settings.clone(),
+            };
+            settings.map_err(|(problem, needs)| {
                 self.conversation.findings.refused.add(&needs);
                 problem
             })
@@ -71,8 +84,8 @@ impl call::Host for State {
         Ok(self.online(async |gateway, talk| gateway.session(talk).await).await)
     }
 
-    async fn stand_in(&mut self, _name: String) -> Result<Option<String>> {
-        Ok(None)
+    async fn stand_in(&mut self, name: String) -> Result<Option<String>> {
+        Ok(self.access().is_ok_and(|access| access.gateway.stands_in_for(&name)).then(|| stand_in(&name)))
     }
 
     async fn get_private(&mut self) -> Result<Vec<u8>> {
@@ -129,7 +142,10 @@ impl call::Host for State {
     async fn conceal(&mut self, secret: String) -> Result<()> {
         self.concealed_bytes += secret.len() + 100;
         ensure!(self.concealed_bytes <= MAX_CONCEALED_BYTES, "it concealed more than the limit of 1 MiB");
-        self.secrets.conceal(&secret);
+        match &self.scope {
+            Scope::Granted { access, .. } => self.secrets.of(&access.manifest.name).conceal(&secret),
+            _ => self.secrets.hold(&secret),
+        }
         Ok(())
     }
 

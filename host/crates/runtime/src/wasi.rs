@@ -1,6 +1,7 @@
 //! WASI as plugins get it: no sockets, only granted folders and variables, and for pure calls, no
 //! date and no secure randomness.
 
+use tfwasm_model::credentials::stand_in;
 use wasmtime::{StoreContextMut, bail, component::Linker};
 use wasmtime_wasi::{
     Deterministic, FsPerms, HostMonotonicClock, WasiCtx, WasiCtxView, WasiView,
@@ -76,6 +77,13 @@ pub fn context(scope: &Scope, stdout: &Output, stderr: &Output) -> wasmtime::Res
         Scope::Granted { access, writes_files } => {
             for (name, value) in &access.grants.variables {
                 builder.env(name, value);
+            }
+            // A replay gives the stand-ins of its recording, though their variables are not set.
+            let unset =
+                access.grants.network.stand_ins.keys().filter(|name| !access.grants.variables.contains_key(*name));
+            for name in unset.filter(|name| name.starts_with(char::is_uppercase) && access.gateway.stands_in_for(name))
+            {
+                builder.env(name, stand_in(name));
             }
             for folder in access.grants.folders.iter() {
                 let writable = folder.writable && *writes_files;

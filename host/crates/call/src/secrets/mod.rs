@@ -4,6 +4,7 @@ mod escapes;
 mod known;
 
 use std::{
+    collections::HashMap,
     iter,
     ops::Range,
     sync::{Arc, Mutex},
@@ -12,7 +13,7 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use escapes::Unescaped;
 use known::{Known, MIN_PIECE_BYTES, Sought};
-use tfwasm_model::{Type, Value};
+use tfwasm_model::{Type, Value, credentials::is_stand_in};
 
 use crate::{locked, text};
 
@@ -30,24 +31,68 @@ const MAX_LAYERS: usize = 3;
 /// How much of a text is searched when only its start is shown.
 const MAX_SEARCHED_BYTES: usize = 1 << 20;
 
+/// Nobody can guess a token this long, so it is safe for a plugin to learn that it holds one.
+const MIN_UNGUESSABLE_BYTES: usize = 16;
+
+type Shared<T> = Arc<Mutex<T>>;
+
 /// Clones share what they know.
+///
+/// Messages are cleared of every secret. What a plugin gets back is cleared only of its own: were it
+/// cleared of others, the plugin could test guesses at them.
 #[derive(Clone, Default)]
-pub struct Secrets(Arc<Mutex<Known>>);
+pub struct Secrets {
+    all: Shared<Known>,
+    /// Those of the plugin that this handle is for.
+    own: Option<Shared<Known>>,
+    by_plugin: Shared<HashMap<String, Shared<Known>>>,
+}
 
 impl Secrets {
-    /// Remembers a secret, and the forms of it that undoing escapes would not find.
+    /// The handle for all that concerns one plugin.
+    pub fn of(&self, plugin: &str) -> Secrets {
+        Secrets { own: Some(locked(&self.by_plugin).entry(plugin.to_owned()).or_default().clone()), ..self.clone() }
+    }
+
+    /// Remembers a secret that the plugin has seen.
     pub fn conceal(&self, secret: &str) {
+        self.own.iter().chain([&self.all]).for_each(|known| Self::learn(known, secret));
+    }
+
+    /// Remembers a secret that the host keeps from the plugin.
+    pub fn hold(&self, secret: &str) {
+        Self::learn(&self.all, secret);
+    }
+
+    /// As [`Self::hold`], for a token that is sent as it is, and that a server may echo to the plugin.
+    pub fn hold_token(&self, token: &str) {
+        if token.trim().len() >= MIN_UNGUESSABLE_BYTES { self.conceal(token) } else { self.hold(token) }
+    }
+
+    /// Prepares for `text` being quoted up to `end` with an ellipsis, which may cut a secret short.
+    pub fn expect_cut(&self, text: &str, end: usize) {
+        let near = &text.as_bytes()[..text.len().min(end + MAX_ENCODED_BYTES)];
+        let cut = find(&self.all, near, MAX_LAYERS, Sought::Pieces).into_iter().filter(|range| range.end > end);
+        let pieces = cut.filter_map(|range| text.get(range.start..end)).filter(|piece| !piece.is_empty());
+        pieces.for_each(|piece| self.hold(&format!("{piece}…")));
+    }
+
+    /// Adds a secret, and the forms of it that undoing escapes would not find.
+    fn learn(known: &Mutex<Known>, secret: &str) {
         let secret = secret.trim();
-        let mut known = locked(&self.0);
+        if is_stand_in(secret) {
+            return;
+        }
+        let mut known = locked(known);
         // Hiding one character, such as the value of a version header, would only point at it.
         if secret.len() < 2 || !known.insert(secret.as_bytes()) || secret.len() > MAX_ENCODED_BYTES {
             return;
         }
         let lines = secret.lines().map(str::trim).filter(|line| line.len() >= MIN_PIECE_BYTES);
-        let as_form_field = secret.replace(' ', "+");
+        let respaced = [secret.replace(' ', "+"), secret.split_whitespace().collect::<Vec<_>>().join(" ")];
         // What merely looks like an escape in the secret is undone along with the real ones.
         let unescaped = iter::successors(Unescaped::of(secret.as_bytes()), |outer| Unescaped::of(&outer.bytes));
-        let forms = (lines.map(str::to_owned).chain([as_form_field]).chain(in_base64(secret)).map(String::into_bytes))
+        let forms = (lines.map(str::to_owned).chain(respaced).chain(in_base64(secret)).map(String::into_bytes))
             .chain(unescaped.take(MAX_LAYERS).map(|plain| plain.bytes));
         forms.filter(|form| form.len() >= MIN_EMBEDDED_BYTES).for_each(|form| _ = known.insert(&form));
     }
@@ -72,7 +117,7 @@ impl Secrets {
 
     /// Every secret, in each of its forms.
     pub fn known(&self) -> Vec<String> {
-        locked(&self.0).iter().map(|secret| String::from_utf8_lossy(secret).into_owned()).collect()
+        locked(&self.all).iter().map(|secret| String::from_utf8_lossy(secret).into_owned()).collect()
     }
 
     /// Removes secrets from a message.
@@ -89,39 +134,34 @@ impl Secrets {
     pub fn redact_with(&self, bytes: &[u8], mask: impl Fn(&[u8]) -> String) -> Vec<u8> {
         let in_word =
             |index: Option<usize>| index.and_then(|index| bytes.get(index)).is_some_and(u8::is_ascii_alphanumeric);
-        let mut found = self.find(bytes, MAX_LAYERS, Sought::Pieces);
+        let mut found = find(&self.all, bytes, MAX_LAYERS, Sought::Pieces);
         found.retain(|range| {
             range.len() >= MIN_EMBEDDED_BYTES || !(in_word(range.start.checked_sub(1)) || in_word(Some(range.end)))
         });
         replaced(bytes, found, mask)
     }
 
-    /// Removes secrets from what a plugin will read. A very short one stays, since a match by chance would
-    /// damage data. So does the mere start of one, or a plugin could guess the rest a letter at a time.
-    pub fn redact_bytes(&self, bytes: &[u8]) -> Vec<u8> {
-        self.remove_whole(bytes, MIN_EMBEDDED_BYTES)
-    }
-
-    /// Removes the secrets that are there in full, and are at least `shortest` bytes long.
+    /// Removes the plugin's own secrets from what it will read: those that are there in full, and are at least
+    /// `shortest` bytes long.
     pub fn remove_whole(&self, bytes: &[u8], shortest: usize) -> Vec<u8> {
-        let mut found = self.find(bytes, MAX_LAYERS, Sought::Whole);
+        let mut found = find(self.own.as_ref().unwrap_or(&self.all), bytes, MAX_LAYERS, Sought::Whole);
         found.retain(|range| range.len() >= shortest);
         replaced(bytes, found, |_| MASK.into())
     }
 
-    /// [`Self::redact_bytes`], for text.
-    pub fn redact_for_guest(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.redact_bytes(text.as_bytes())).into_owned()
+    /// Whether `bytes` hold one of the plugin's own secrets.
+    pub fn is_known_in(&self, bytes: &[u8]) -> bool {
+        self.remove_whole(bytes, MIN_EMBEDDED_BYTES) != bytes
     }
+}
 
-    /// Where secrets lie in `bytes`, under up to `layers` of escapes.
-    fn find(&self, bytes: &[u8], layers: usize, sought: Sought) -> Vec<Range<usize>> {
-        let mut found = locked(&self.0).find(bytes, sought);
-        if let Some(plain) = (layers > 0).then(|| Unescaped::of(bytes)).flatten() {
-            found.extend(self.find(&plain.bytes, layers - 1, sought).into_iter().map(|range| plain.source_of(range)));
-        }
-        found
+/// Where secrets lie in `bytes`, under up to `layers` of escapes.
+fn find(known: &Mutex<Known>, bytes: &[u8], layers: usize, sought: Sought) -> Vec<Range<usize>> {
+    let mut found = locked(known).find(bytes, sought);
+    if let Some(plain) = (layers > 0).then(|| Unescaped::of(bytes)).flatten() {
+        found.extend(find(known, &plain.bytes, layers - 1, sought).into_iter().map(|range| plain.source_of(range)));
     }
+    found
 }
 
 /// The secret in base64: alone, and at each of the three places it can take in a longer text, less
@@ -200,6 +240,25 @@ mod tests {
         let text = "zq zqx 7 https://hooks.example.com/services";
         assert_eq!(secrets.redact(text), text.replacen("zq", MASK, 1));
         secrets.conceal("northern-warehouse-pass");
-        assert_eq!(secrets.redact_bytes(b"zq northern-warehouse"), b"zq northern-warehouse");
+        assert_eq!(secrets.remove_whole(b"zq northern-warehouse", 4), b"zq northern-warehouse");
+    }
+
+    #[test]
+    fn what_a_plugin_gets_back_depends_on_no_secret_of_another_and_on_no_password() {
+        let all = Secrets::default();
+        all.of("theirs").conceal("their-setting");
+        all.of("ours").hold("our-held-password");
+        all.of("ours").conceal("our-setting");
+        let guesses = "their-setting our-held-password our-setting";
+        assert_eq!(all.of("ours").remove_whole(guesses.as_bytes(), 4), guesses.replace("our-setting", MASK).as_bytes());
+        assert_eq!(all.of("ours").redact(guesses), [MASK; 3].join(" "));
+    }
+
+    #[test]
+    fn the_start_of_a_secret_that_a_quote_cuts_short_is_hidden() {
+        let secrets = Secrets::default();
+        secrets.hold("open sesame!");
+        secrets.expect_cut("said open sesame! twice", 12);
+        assert_eq!(secrets.redact("said open se…, and open se"), format!("said {MASK}, and open se"));
     }
 }

@@ -48,6 +48,9 @@ pub struct Call {
     pub call: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub tag: String,
+    /// In a login: the secrets that the user had given, by name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<String>,
     pub exchanges: Vec<Exchange>,
 }
 

@@ -72,6 +72,10 @@ impl Tape {
         matches!(self.mode, Mode::Replay(_))
     }
 
+    pub(crate) fn has_stand_in(&self, name: &str) -> bool {
+        matches!(&self.mode, Mode::Replay(Ok(player)) if player.has_stand_in(name))
+    }
+
     /// Begins a call's part. Its `inputs` tell it from others that begin with the same request, by a tag
     /// that is too short to give a value away.
     pub fn take(self: &Arc<Self>, label: &str, inputs: Option<(&[&Value], &Type)>) -> Take {
@@ -79,7 +83,7 @@ impl Tape {
             let public: String = inputs.iter().map(|input| without_secrets(input, ty).to_json(ty)).collect();
             format!("{:04x}", crc32fast::hash(public.as_bytes()) as u16)
         });
-        let call = Call { call: label.to_owned(), tag: tag.unwrap_or_default(), exchanges: Vec::new() };
+        let call = Call { call: label.to_owned(), tag: tag.unwrap_or_default(), ..Call::default() };
         Take { tape: self.clone(), call, endpoint: None, following: None }
     }
 }
@@ -112,12 +116,19 @@ pub struct Take {
 }
 
 impl Take {
+    /// Notes which stand-ins a login step has, so that a replay with no credentials can give it the same.
+    pub fn with_stand_ins(mut self, names: Vec<String>) -> Self {
+        self.call.stand_ins = names;
+        self
+    }
+
     /// The recorded outcome of a request, if this is a replay.
     pub(crate) fn replay(&mut self, asked: &Asked<'_>) -> Option<Result<Response, String>> {
         let Mode::Replay(player) = &self.tape.mode else { return None };
-        self.call.exchanges.push(asked.exchange());
-        let player = player.as_ref().map_err(String::clone);
-        Some(player.and_then(|player| player.answer(&self.call, &mut self.following, asked)))
+        Some(player.as_ref().map_err(String::clone).and_then(|player| {
+            self.call.exchanges.push(player.matched(asked.exchange()));
+            player.answer(&self.call, &mut self.following, asked)
+        }))
     }
 
     pub(crate) fn record(&mut self, asked: &Asked<'_>, outcome: &Result<Response, String>) {

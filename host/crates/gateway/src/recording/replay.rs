@@ -19,6 +19,7 @@ use super::{
     Asked, Body, Call, Exchange, Recording, SCRIPT, TAKEN,
     mask::{self, Bindings},
 };
+use crate::{credentials::without_parameters, request};
 
 /// With no waiting, a poll that the recording never satisfies would spin until the CPU limit.
 const MAX_UNSCRIPTED_REQUESTS: usize = 100;
@@ -32,6 +33,8 @@ pub struct Player {
     step: String,
     calls: Vec<Call>,
     endpoints: BTreeMap<String, String>,
+    /// The parameters of an endpoint's query, which the first release wrote into each request.
+    unmatched: Vec<String>,
 }
 
 fn fits(recorded: &Exchange, actual: &Exchange) -> Option<Bindings> {
@@ -48,8 +51,24 @@ fn fits(recorded: &Exchange, actual: &Exchange) -> Option<Bindings> {
 impl Player {
     pub fn new(folder: PathBuf, secrets: Secrets) -> Result<Player, String> {
         let Recording { mut steps, endpoints, .. } = Recording::read(&folder.join(SCRIPT))?;
-        let step = steps.pop().ok_or("the test's script has no step")?;
-        Ok(Player { secrets, folder, step: step.step, calls: step.calls, endpoints })
+        let mut step = steps.pop().ok_or("the test's script has no step")?;
+        let urls = endpoints.values().filter_map(|url| Url::parse(url).ok());
+        let unmatched: Vec<_> =
+            urls.flat_map(|url| Vec::from_iter(url.query_pairs().map(|(name, _)| name.into()))).collect();
+        for exchange in step.calls.iter_mut().flat_map(|call| &mut call.exchanges) {
+            exchange.request = without_parameters(&exchange.request, &unmatched);
+        }
+        Ok(Player { secrets, folder, step: step.step, calls: step.calls, endpoints, unmatched })
+    }
+
+    /// A request as it is matched.
+    pub fn matched(&self, exchange: Exchange) -> Exchange {
+        Exchange { request: without_parameters(&exchange.request, &self.unmatched), ..exchange }
+    }
+
+    /// Whether the plugin had this stand-in when the step was recorded.
+    pub fn has_stand_in(&self, name: &str) -> bool {
+        self.calls.iter().flat_map(|call| &call.stand_ins).any(|given| given == name)
     }
 
     /// Answers the last request of `so_far`.
@@ -98,7 +117,11 @@ impl Player {
     }
 
     fn not_recorded(&self, actual: &Exchange) -> String {
-        let show = |exchange: &Exchange| text::shortened(self.secrets.redact(&exchange.describe()), MAX_SHOWN_BYTES);
+        let show = |exchange: &Exchange| {
+            let whole = exchange.describe();
+            self.secrets.expect_cut(&whole, whole.floor_char_boundary(MAX_SHOWN_BYTES));
+            text::shortened(whole, MAX_SHOWN_BYTES)
+        };
         let asked = show(actual);
         let distance = |recorded: &&Exchange| {
             (strsim::levenshtein(&recorded.request, &actual.request), strsim::levenshtein(&show(recorded), &asked))
@@ -133,13 +156,8 @@ impl Player {
             .filter_map(|header| header.split_once(": "))
             .map(|(name, value)| (name.into(), value.into()));
         let body = recorded.received.as_ref().map(Body::bytes).unwrap_or_default();
-        let failure = tfwasm_model::http::failure(
-            asked.method,
-            &Url::parse(&url).map_or(url.clone(), |url| shown(&url)),
-            status,
-            &body,
-            |words| self.secrets.redact_for_guest(words),
-        );
+        let shown = Url::parse(&url).map_or(url.clone(), |url| shown(&url));
+        let failure = request::failure(asked.method, &shown, status, &body, &self.secrets);
         Ok(Response { status, url, headers: headers.collect(), body, failure })
     }
 }

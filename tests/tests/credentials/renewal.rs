@@ -1,4 +1,4 @@
-//! The host holds credentials, sends each only where it belongs, and renews those that expire.
+//! Headers, sessions and tokens: where each goes, and how it is renewed.
 
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};

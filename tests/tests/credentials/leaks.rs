@@ -1,13 +1,11 @@
 //! No secret reaches a log, a diagnostic or private state, even when the server and the plugin repeat it.
 
+use crate::{MARK, private};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use tfwasm_tests::puppet::{send, step, with};
 use tfwasm_tests::{Api, Core, Reply, Workspace, json, under_both};
 
 under_both!(secrets_stay_out_of_all_that_is_written);
-
-/// Every secret holds this, which no way of escaping changes.
-const MARK: &str = "Zebra";
 
 /// Each request's headers and body, escaped as the path says.
 fn echo(request: &tfwasm_tests::Request) -> Reply {
@@ -23,7 +21,7 @@ fn echo(request: &tfwasm_tests::Request) -> Reply {
         "/json" => Reply::json(400, json!({ "message": heard })),
         "/html" => Reply::text(400, each(|code| format!("&#{code};"))),
         "/unicode" => Reply::text(400, each(|code| format!("\\u{code:04x}"))),
-        "/url" => Reply::status(303).header("location", format!("/?{}", each(|code| format!("%{code:02x}")))),
+        "/url" => Reply::status(303).header("location", format!("/{}", each(|code| format!("%{code:02x}")))),
         "/cut" => Reply::text(400, format!("{}... is not valid", &heard[..30])),
         "/long" => Reply::text(400, format!("{} {heard}", "x".repeat(480))),
         _ => Reply::text(200, heard),
@@ -89,18 +87,12 @@ fn secrets_stay_out_of_all_that_is_written(core: Core) {
     }
     // What the plugin is told must not show which guess at a token's start was right.
     assert!(!cases.result("guesses")["failure"].as_str().unwrap().contains("[redacted]"));
-    let private = |name: &str| {
-        let decode = |text: &tfwasm_tests::Value| BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap();
-        let envelope: tfwasm_tests::Value =
-            serde_json::from_slice(&decode(&cases.instance(name).unwrap()["private"])).unwrap();
-        String::from_utf8(decode(&envelope["data"])).unwrap()
-    };
     let log = ws.read(ws.outside("log"));
     assert!(log.contains("login: logged in") && cases.outcome.warnings().iter().any(|text| text.contains("I know")));
     for (place, text) in [
         ("the log", log),
         ("the output", cases.outcome.stdout.clone() + &cases.outcome.stderr),
-        ("private state", private("succeeds") + &private("panics")),
+        ("private state", private(&cases, "succeeds") + &private(&cases, "panics")),
     ] {
         assert!(text.contains("I know [redacted]"), "{place}");
         let basic = BASE64_STANDARD.encode("al:Zebra-password");
