@@ -59,21 +59,41 @@ pub fn is_web_page(content_type: Option<&str>, body: &[u8]) -> bool {
 
 /// Whether a reply says in so many words that its request was turned down.
 pub fn denies(reply: &Json) -> bool {
-    *reply == false || ["ok", "success", "succeeded"].iter().any(|flag| reply[flag] == false)
+    *reply == false || ["ok", "success", "succeeded"].iter().any(|flag| reply[flag] == false) || is_only_errors(reply)
 }
 
-/// Whether a reply looks like a refusal. An object of the API's may have such members too.
-pub fn is_refusal(reply: &Json) -> bool {
+/// Errors and no data, as GraphQL refuses. An error of the server's own may have come after the work was done.
+fn is_only_errors(reply: &Json) -> bool {
+    let is_void =
+        |member: &Json| member.is_null() || member.as_object().is_some_and(|data| data.values().all(Json::is_null));
+    let is_aside = |name: &str| ["error", "errors", "extensions"].contains(&name);
+    let blames_server = || {
+        let words = reply.to_string().to_lowercase();
+        ["internal", "timeout", "timed out", "unavailable", "unexpected"].iter().any(|word| words.contains(word))
+    };
+    has_errors(reply)
+        && reply
+            .as_object()
+            .is_some_and(|members| members.iter().all(|(name, member)| is_aside(name) || is_void(member)))
+        && !blames_server()
+}
+
+fn has_errors(reply: &Json) -> bool {
     let tells = |member: &Json| match member {
         Json::String(text) => !text.is_empty(),
         Json::Array(items) => !items.is_empty(),
         Json::Object(members) => !members.is_empty(),
         other => *other == true,
     };
+    ["error", "errors"].iter().any(|name| tells(&reply[name]))
+}
+
+/// Whether a reply looks like a refusal. An object of the API's may have such members too.
+pub fn is_refusal(reply: &Json) -> bool {
     let is_failure =
         |word: &str| ["error", "fail", "failed", "failure"].iter().any(|known| word.eq_ignore_ascii_case(known));
     denies(reply)
-        || ["error", "errors"].iter().any(|name| tells(&reply[name]))
+        || has_errors(reply)
         || ["status", "result"].iter().any(|name| reply[name].as_str().is_some_and(is_failure))
 }
 
@@ -123,6 +143,13 @@ mod tests {
             assert!(!is_web_page(Some("text/html"), body));
         }
         assert!(!is_web_page(Some("application/xml"), b"<Error/>"));
+    }
+
+    #[test]
+    fn errors_with_no_data_are_definite_unless_the_server_failed() {
+        let reply = |data, message| serde_json::json!({"data": {"create": data}, "errors": [{"message": message}]});
+        assert!(denies(&reply(None, "key is taken")));
+        assert!(!denies(&reply(None, "Internal server error")) && !denies(&reply(Some(7), "key is taken")));
     }
 
     #[test]

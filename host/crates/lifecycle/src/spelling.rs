@@ -110,11 +110,11 @@ impl Spellings {
         }
     }
 
-    /// Forgets the spellings of values that `state` no longer holds.
+    /// Forgets the spellings of values that `state` no longer holds in either form.
     pub fn keep_only(&mut self, root: &Attribute, state: &Value) {
         if !self.is_empty() {
             let held = hashes(root, state);
-            self.0.retain(|ours, _| held.contains(ours));
+            self.0.retain(|ours, theirs| held.contains(ours) || held.contains(theirs));
         }
     }
 

@@ -42,7 +42,10 @@ impl Work<'_> {
         let checkpoint = call.guest.effects().checkpoint.take().and_then(|text| self.partial_state(&text));
         let outcome = match result {
             Ok(returned) => self.confirm(returned, &call, private.clone(), report).await,
-            Err(fault) => Err(fault),
+            Err(fault) => Err(match doubted(call.ledger()) {
+                Some(write) => fault.and(&write.quoted(subject.secrets())),
+                None => fault,
+            }),
         };
         let fault = match outcome {
             Ok(written) => return Ok(written),

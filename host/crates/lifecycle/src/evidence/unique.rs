@@ -1,5 +1,7 @@
 //! Looking an object up by its `unique` attributes: before a create, and after one whose reply was lost.
 
+use std::time::Duration;
+
 use tfwasm_call::{Brief, Diagnostic, Purpose, Report, locked, text};
 use tfwasm_model::{Attribute, Hook, List, Type, Value, formless, reconcile::storable, with_defaults};
 
@@ -7,7 +9,8 @@ use super::Sought;
 use crate::{Subject, invocation::Invocation, private::Private};
 
 /// A look only reads, so one that fails is tried again.
-const MAX_LOOKS: u32 = 5;
+const MAX_LOOKS: u32 = 6;
+const LOOK_PAUSE: Duration = Duration::from_millis(100);
 
 impl Subject {
     /// What no two objects share: the `unique` attributes, else a key that the plan knows.
@@ -43,15 +46,8 @@ impl Subject {
         if self.unique_values(planned).is_none() || self.plugin.api().is_replayed {
             return Ok(false);
         }
-        let (waiter, mut patience) = (self.begin_check("create", &[])?, self.patience());
-        let mut looks = 0;
-        let found = loop {
-            looks += 1;
-            match self.matching(planned).await {
-                Err(_) if looks < MAX_LOOKS && patience.pause(&waiter).await? => {}
-                found => break found?,
-            }
-        };
+        let waiter = self.begin_check("create", &[])?;
+        let found = self.matching_at_last(planned, &waiter).await?;
         // Reads may lag the delete that made room for this object.
         let is_there = |found: &&Value| !locked(&self.memory.deleted).contains(&self.key_of(found));
         match found.iter().flatten().find(is_there) {
@@ -64,7 +60,7 @@ impl Subject {
     pub(crate) async fn look_after(&self, planned: &Value, after: &Invocation<'_>) -> Option<Value> {
         let mut patience = self.patience();
         loop {
-            let mut found = self.matching(planned).await.ok().flatten().unwrap_or_default();
+            let mut found = self.matching_at_last(planned, after).await.ok().flatten().unwrap_or_default();
             found
                 .retain(|found| self.is_chosen(planned) || !locked(&self.memory.deleted).contains(&self.key_of(found)));
             match found.len() {
@@ -80,6 +76,22 @@ impl Subject {
         let is_unique_key =
             self.attributes().iter().enumerate().all(|(index, a)| !a.unique || self.key.contains(&index));
         self.has_key() && self.key_of(planned).is_known() && (is_unique_key || self.declared.list.is_none())
+    }
+
+    async fn matching_at_last(
+        &self,
+        planned: &Value,
+        waiter: &Invocation<'_>,
+    ) -> Result<Option<Vec<Value>>, Diagnostic> {
+        let mut looks = 1;
+        loop {
+            match self.matching(planned).await {
+                Err(_) if looks < MAX_LOOKS && waiter.guest.deadline().sleep(LOOK_PAUSE * looks).await.is_ok() => {
+                    looks += 1
+                }
+                found => return found,
+            }
+        }
     }
 
     /// None if there is no telling.
