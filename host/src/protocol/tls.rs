@@ -3,15 +3,11 @@
 use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use p521::ecdsa::{Signature, VerifyingKey, signature::Verifier};
 use rustls::{
     CertificateError, DigitallySignedStruct, DistinguishedName, Error, ServerConfig, SignatureScheme,
     client::danger::HandshakeSignatureValid,
     crypto::{self, WebPkiSupportedAlgorithms},
-    pki_types::{
-        AlgorithmIdentifier, CertificateDer, InvalidSignature, PrivateKeyDer, SignatureVerificationAlgorithm, UnixTime,
-        alg_id, pem::PemObject,
-    },
+    pki_types::{CertificateDer, PrivateKeyDer, UnixTime, pem::PemObject},
     server::danger::{ClientCertVerified, ClientCertVerifier},
 };
 use tokio_rustls::TlsAcceptor;
@@ -26,7 +22,7 @@ impl Server {
     pub fn new(client_pem: &str) -> anyhow::Result<Server> {
         let provider = Arc::new(tfwasm_gateway::crypto_provider());
         let client = CertificateDer::from_pem_slice(client_pem.as_bytes())?;
-        let verifier = Arc::new(Pinned { client, usual: provider.signature_verification_algorithms });
+        let verifier = Arc::new(Pinned { client, algorithms: provider.signature_verification_algorithms });
         // The usual P-384 key would add 1.5 ms to each launch.
         let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519)?;
         let own = rcgen::CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?;
@@ -45,7 +41,7 @@ impl Server {
 #[derive(Debug)]
 struct Pinned {
     client: CertificateDer<'static>,
-    usual: WebPkiSupportedAlgorithms,
+    algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl ClientCertVerifier for Pinned {
@@ -77,33 +73,10 @@ impl ClientCertVerifier for Pinned {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let algorithms = if signed.scheme == SignatureScheme::ECDSA_NISTP521_SHA512 { &P521_ONLY } else { &self.usual };
-        crypto::verify_tls13_signature(message, leaf, signed, algorithms)
+        crypto::verify_tls13_signature(message, leaf, signed, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        [self.usual.supported_schemes(), P521_ONLY.supported_schemes()].concat()
-    }
-}
-
-static P521_ONLY: WebPkiSupportedAlgorithms =
-    WebPkiSupportedAlgorithms { all: &[&P521], mapping: &[(SignatureScheme::ECDSA_NISTP521_SHA512, &[&P521])] };
-
-/// Terraform's key is on a curve that ring lacks.
-#[derive(Debug)]
-struct P521;
-
-impl SignatureVerificationAlgorithm for P521 {
-    fn verify_signature(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
-        let verify = || VerifyingKey::from_sec1_bytes(public_key)?.verify(message, &Signature::from_der(signature)?);
-        verify().map_err(|_| InvalidSignature)
-    }
-
-    fn public_key_alg_id(&self) -> AlgorithmIdentifier {
-        alg_id::ECDSA_P521
-    }
-
-    fn signature_alg_id(&self) -> AlgorithmIdentifier {
-        alg_id::ECDSA_SHA512
+        self.algorithms.supported_schemes()
     }
 }
