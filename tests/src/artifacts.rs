@@ -1,6 +1,7 @@
 //! The binaries and guests under test. `cargo xtask test` builds the release ones beforehand;
 //! dev ones are built here, when a test first asks.
 
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, OnceLock};
@@ -49,6 +50,18 @@ pub fn blank_plugin(manifest: impl ToString) -> Vec<u8> {
     let start = bytes.windows(manifest.len().max(64)).position(is_room).expect("room for the manifest");
     bytes[start..][..manifest.len()].copy_from_slice(manifest.as_bytes());
     bytes
+}
+
+/// A test guest with a stamp, which the host takes for its manifest.
+pub fn declaring(name: &str, mut manifest: Value) -> Vec<u8> {
+    let component = std::fs::read(plugin(name)).unwrap();
+    let (header, sections) = component.split_at(8);
+    (manifest["name"], manifest["version"], manifest["endpoint"]) = (json!(name), json!("1.0.0"), json!({}));
+    let stamp = json!({"interface": "1.0.0", "length": sections.len(), "manifest": manifest});
+    let stamp = format!("\x0ftfwasm.manifest{stamp}");
+    let mut head = [header, &[0]].concat();
+    leb128::write::unsigned(&mut head, stamp.len() as u64).unwrap();
+    [&head, stamp.as_bytes(), sections].concat()
 }
 
 /// A component with each `from` changed to `to`, which is as long, so that all its offsets still hold.

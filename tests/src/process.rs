@@ -100,6 +100,13 @@ impl Running {
         self
     }
 
+    /// SIGTERM to the command and its children, as `timeout` and CI runners send it.
+    #[cfg(unix)]
+    pub fn terminate(&mut self) -> &mut Self {
+        self.signal(rustix::process::Signal::TERM).unwrap();
+        self
+    }
+
     /// Waits for the end, and fails the test on a crash or on Core's "bug in the provider".
     #[track_caller]
     pub fn finish(self) -> Outcome {

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use tfwasm_tests::{Api, Collection, Core, Outcome, Reply, Value, Workspace, json, under_both};
 
-under_both!(a_recording_holds_no_secret_and_replays_with_no_server);
+under_both!(a_recording_holds_no_secret_and_replays_with_no_server, an_imported_object_is_never_destroyed);
 
 /// A workspace in which the provider is not installed.
 fn workspace(core: Core, plugin: &str, hcl: &str) -> Workspace {
@@ -190,4 +190,52 @@ fn a_recording_of_format_1_replays() {
     ws.tfwasm(&["test"]).succeeds().says("1 confirmed");
     ws.edit("recording.json", "\"format\": 1", "\"format\": 2");
     ws.tfwasm(&["test"]).fails().says("Upgrade tfwasm");
+}
+
+fn an_imported_object_is_never_destroyed(core: Core) {
+    let (api, shelves) = Api::crud("/shelves");
+    let real = shelves.insert(json!({"room": "cellar", "slots": 10}));
+    let hcl = r#"
+    variable "room" { default = "cellar" }
+    import {
+      to = wasm_inventory_shelf.real
+      id = "1"
+    }
+    resource "wasm_inventory_shelf" "real" { room = var.room }
+    resource "wasm_inventory_shelf" "made" { room = "beside ${wasm_inventory_shelf.real.id}" }"#;
+    let ws = workspace(core, "inventory", hcl);
+    ws.env("INVENTORY_ENDPOINT", api.url()).tfwasm(&["test", "--record"]).succeeds();
+    assert_eq!(api.writes(), ["POST /shelves", "DELETE /shelves/2"]);
+    ws.tfwasm(&["test"]).succeeds();
+
+    ws.write("update.tfvars", "room = \"attic\"")
+        .tfwasm(&["test", "--live"])
+        .fails()
+        .says("was imported and is not the test's");
+    assert_eq!(shelves.all(), [real]);
+}
+
+#[test]
+fn a_failed_replay_destroys_what_another_provider_made() {
+    let (api, _) = Api::crud("/shelves");
+    let hcl = r#"
+    resource "terraform_data" "real" {
+      provisioner "local-exec" { command = "touch \"$HOME/made\"" }
+      provisioner "local-exec" {
+        when    = destroy
+        command = "rm \"$HOME/made\""
+      }
+    }
+    resource "wasm_inventory_shelf" "a" {
+      room       = "attic"
+      depends_on = [terraform_data.real]
+    }"#;
+    let ws = workspace(Core::Terraform, "inventory", hcl);
+    ws.env("INVENTORY_ENDPOINT", api.url()).tfwasm(&["test", "--record"]).succeeds();
+    ws.edit("main.tf", "attic", "cellar")
+        .tfwasm(&["test"])
+        .fails()
+        .says("not in the recording")
+        .says("clean up ... ok");
+    assert!(!ws.home().join("made").exists());
 }

@@ -93,16 +93,9 @@ fn call(request: &tfwasm_tests::Request) -> Call {
     Call { verb: verb.into(), kind: kind.into(), arguments: request.json() }
 }
 
-/// Writes the relay guest with a stamp, which the host takes for its manifest.
-pub fn declare(ws: &Workspace, mut manifest: Value) {
-    let component = std::fs::read(artifacts::plugin("relay")).unwrap();
-    let (header, sections) = component.split_at(8);
-    (manifest["name"], manifest["version"], manifest["endpoint"]) = (json!("relay"), json!("1.0.0"), json!({}));
-    let stamp = json!({"interface": "1.0.0", "length": sections.len(), "manifest": manifest});
-    let stamp = format!("\x0ftfwasm.manifest{stamp}");
-    let mut head = [header, &[0]].concat();
-    leb128::write::unsigned(&mut head, stamp.len() as u64).unwrap();
-    ws.write("plugins/relay.wasm", [&head, stamp.as_bytes(), sections].concat());
+/// Writes the relay guest with this manifest.
+pub fn declare(ws: &Workspace, manifest: Value) {
+    ws.write("plugins/relay.wasm", artifacts::declaring("relay", manifest));
 }
 
 /// A manifest with the one resource `thing`, which has an `id`, a `name` and `more`.
