@@ -64,11 +64,13 @@ fn every_resource_lives_a_whole_life(core: Core) {
     assert_eq!(gitea.get(paths[1])["description"], "");
 
     // The import also meets an owner that is spelled otherwise than on the server.
-    let writes = gitea.writes();
+    let mut writes = gitea.writes();
     ws.edit("main.tf", "= wasm_gitea_organization.acme.name", "= upper(wasm_gitea_organization.acme.name)");
     let ids = ["apex", "APEX/www", "apex/www/kind/bug", "apex/www/1"];
     ws.reimport(&ALL.into_iter().zip(ids).collect::<Vec<_>>()).apply().says("4 imported, 0 added").says("0 destroyed");
     ws.remove("imports.tf").assert_empty_plan();
+    // Only `auto_init`, which Gitea never shows, has to be sent.
+    writes.push("PATCH /api/v1/repos/apex/www".into());
     assert_eq!(gitea.writes(), writes);
 
     // To a stranger, all that is private looks deleted.

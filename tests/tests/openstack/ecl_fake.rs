@@ -42,6 +42,9 @@ impl State {
             ("POST", ["v3", "auth", "tokens"]) => self.log_in(request),
             _ if !is_known => refusal(401, "Authentication required"),
             ("POST", ["v2.0", "common_function_gateways"]) => self.create(&request.json()[ENVELOPE]),
+            ("GET", ["v2.0", "common_function_gateways"]) => {
+                Reply::json(200, json!({ "common_function_gateways": Vec::from_iter(self.gateways.values()) }))
+            }
             (_, ["v2.0", "common_function_gateways", id]) => self.serve(id, request),
             ("GET", ["v2.0", "ports"]) => {
                 Reply::json(200, self.user.send("GET", &format!("ports?{}", request.query), None).json())
