@@ -48,6 +48,7 @@ impl Probe {
         let (jobs, upcoming) = (Collection::new("/jobs"), Arc::new(Mutex::new(Vec::new())));
         let (stored, scripted) = (jobs.clone(), upcoming.clone());
         let api = Api::start(move |request| match (request.method.as_str(), &request.segments()[..]) {
+            (_, ["me"]) => Reply::json(200, json!({"name": "ann"})),
             (_, ["echo"]) => Reply::text(200, request.text()),
             (_, ["folders", "locked"]) => Reply::json(403, json!({"message": "keep out"})),
             (_, ["folders", _]) if request.param("after").is_some() => Reply::json(200, json!({"names": ["c"]})),
@@ -173,8 +174,11 @@ impl Probe {
             self.answer_next_read(Reply::text(200, body));
             self.ws.plan_fails().says(problem);
         }
-        self.answer_next_read(Reply::status(404));
+        let job = self.jobs.get("2").unwrap();
+        self.jobs.remove("2");
         self.ws.plan().says("1 to add, 0 to change, 0 to destroy");
+        assert!(self.api.log().contains(&"GET /me".into()), "the plugin's witness vouches for the 404");
+        self.jobs.insert(job);
     }
 
     fn an_import_id_becomes_the_key(&self) {

@@ -36,7 +36,7 @@ class Rule(Model):
     protocol: Literal["tcp", "udp"] = "tcp"
 
 
-class Job(Resource, version=1, moved_from=["wasm_probe_task"], timeouts={"create": "5m"}):
+class Job(Resource, version=1, moved_from=["wasm_probe_task"], timeouts={"create": "5m"}, appears_within="0s"):
     """A job that takes a while to start."""
 
     id: str = computed()
@@ -146,6 +146,9 @@ def first_word(words: list[str]) -> str:
 plugin = Plugin(
     "probe",
     version="1.0.0",
+    token={"query": "api_key"},
+    hmac={"message": "{method} {path}", "key_encoding": "hex", "headers": {"X-Signature": "{signature}"}},
+    witness="me",
     settings=Settings,
     resources=[Job],
     data_sources=[Dice, Names],

@@ -28,6 +28,7 @@ const job = resource(Job, {
   version: 1,
   movedFrom: ["wasm_probe_task"],
   timeouts: { create: "5m" },
+  appearsWithin: "0s",
   create(plan, cx) {
     let state = cx.post(["jobs"], { json: Job.toApi(plan), query: { zone: cx.settings(Settings).zone } }).parse(Job);
     cx.privateText = "etag-1";
@@ -116,6 +117,9 @@ function firstWord(words: string[]): string {
 export default plugin({
   name: "probe",
   version: "1.0.0",
+  token: { query: "api_key" },
+  hmac: { message: "{method} {path}", keyEncoding: "hex", headers: { "X-Signature": "{signature}" } },
+  witness: "me",
   settings: Settings,
   resources: { job },
   dataSources: { dice, names },
