@@ -1,0 +1,53 @@
+//! Unions and the server's spelling, alike in every SDK.
+
+use crate::stage::{Kind, SDKS, Stage};
+use tfwasm_tests::{Reply, Value, json};
+
+fn monitor(check: &str) -> String {
+    format!("colour = \"#F00\"\ncheck = {check}")
+}
+
+#[test]
+fn a_union_has_one_form_in_every_sdk() {
+    let stage = Stage::new(Kind::Monitor, SDKS);
+    let refused = stage.configure(&monitor("{ off = true, tcp = {} }")).plan_fails();
+    for actor in &stage.actors {
+        assert!(actor.errors(&refused).contains("exactly one must be set"), "{refused}");
+    }
+    for (check, mut sent) in [
+        (r#"{ http = { url = "/up" } }"#, json!({"type": "http", "url": "/up"})),
+        ("{ tcp = {} }", json!({"type": "TCP"})),
+        ("{ off = true }", json!({"type": "off"})),
+    ] {
+        stage.configure(&monitor(check)).apply().says("0 destroyed");
+        (sent["id"], sent["colour"]) = ("1".into(), "#F00".into());
+        stage
+            .actors
+            .iter()
+            .for_each(|actor| assert_eq!(actor.server.objects.all(), [sent.clone()], "{}", actor.plugin));
+    }
+    stage.ws.assert_empty_plan();
+
+    stage.actors.iter().for_each(|actor| actor.server.objects.set("1", "type", "TCP"));
+    stage.ws.run(&["apply", "-refresh-only", "-auto-approve"]).succeeds();
+    for actor in &stage.actors {
+        let check = &actor.stored(&stage.ws).unwrap()["attributes"]["check"];
+        assert_eq!(*check, json!({"http": null, "tcp": {"port": null}, "off": null}), "{}", actor.plugin);
+    }
+}
+
+#[test]
+fn a_value_that_the_server_rewrites_is_no_drift_until_it_changes() {
+    let stage = Stage::new(Kind::Monitor, SDKS);
+    for actor in &stage.actors {
+        actor.server.suffer(|request, store| {
+            let mut monitor: Value = (request.method == "POST").then(|| request.json())?;
+            monitor["colour"] = "ff0000".into();
+            Some(Reply::json(201, store.objects.insert(monitor)))
+        });
+    }
+    stage.configure(&monitor("{ off = true }")).apply();
+    stage.ws.assert_empty_plan();
+    stage.actors.iter().for_each(|actor| actor.server.objects.set("1", "colour", "00ff00"));
+    stage.ws.plan().says("0 to add, 3 to change");
+}
