@@ -17,7 +17,7 @@ fn schemes(ws: &Workspace, api: &Api) -> Vec<(&'static str, String, &'static str
     let hmac = r#"key = SECRET; message = "{url}{nonce}"; headers = { X-Signature = "{nonce}:{signature}" }"#;
     let login = block("login", r#"path = "token"; body = "p={password}"; token = "/access_token""#);
     let schemes = [
-        ("token", "token = SECRET".into(), "Bearer Zebra-canary"),
+        ("fixed", "token = SECRET".into(), "Bearer Zebra-canary"),
         ("file", r#"token_file = "secret""#.into(), "Bearer Zebra-canary"),
         ("command", r#"token_command = ["./print"]"#.into(), "Bearer Zebra-printed"),
         ("basic", r#"username = "al"; password = SECRET"#.into(), "Basic YWw6WmVicmEtY2FuYXJ5"),
@@ -67,7 +67,8 @@ fn a_guest_that_shows_all_it_sees_shows_no_secret(core: Core) {
     let schemes = schemes(&ws, &api);
     let (mut hcl, mut all) = (String::new(), json!({}));
     for (name, lines, _) in &schemes {
-        hcl += &provider(name, "spy", &format!("{lines}}}\n puppet {{\n {lines}"));
+        let open = if *name == "aws" { "sandbox { allow_env = [\"AWS_*\"] }\n" } else { "" };
+        hcl += &provider(name, "spy", &format!("{lines}{open}}}\n puppet {{\n {lines}"));
         let steps: Value =
             ["moved", "denied", "broken"].iter().map(|path| send(&format!("POST {name}/{path}"))).collect();
         all[format!("spy.{name}")] = under(name, steps);

@@ -103,6 +103,8 @@ impl Grants {
         origins.0.extend(endpoint.as_ref().filter(|_| chosen.is_some()).and_then(OriginPattern::of));
 
         let auth = Auth::new(written_auth, &prefix, around);
+        // As with a plugin's own token, no glob hands over the keys that the host signs with.
+        variables.retain(|name, _| !auth.variables.contains(name) || listed(&sandbox.allow_env).contains(name));
         let mut credential_origins = Origins::parse(listed(&auth.hosts))?;
         // Within a wildcard, the plugin could suggest a host of its author's.
         let named_endpoint = endpoint.as_ref().filter(|url| origins.reach(url) == Some(Reach::Named));

@@ -36,4 +36,10 @@ fn log_in(cx: &Context) -> Result<Session> {
     Ok(Session::new().header("X-Vault-Token", auth["client_token"].as_str().unwrap_or_default()))
 }
 
-plugin!(name = "keeper", login = log_in, stand_ins = ["auth.username", "auth.password"], resources = [Note]);
+plugin!(
+    name = "keeper",
+    witness = "auth/token/lookup-self",
+    login = log_in,
+    stand_ins = ["auth.username", "auth.password"],
+    resources = [Note]
+);

@@ -118,3 +118,37 @@ impl Signer {
         format!("AWS4-HMAC-SHA256 Credential={key_id}/{scope}, SignedHeaders={names}, Signature={signature}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+
+    /// MinIO checks only S3's way with paths. This signature is botocore's for the same request.
+    #[test]
+    fn other_services_sign_a_path_that_is_tidied_and_escaped_again() {
+        let signer = Signer {
+            region: "eu-north-1".into(),
+            service: "execute-api".into(),
+            key_id: "id".into(),
+            secret: "secret".into(),
+            session_token: Some("session".into()),
+            kind: String::new(),
+        };
+        let mut sent = Sent {
+            method: http::Method::POST,
+            url: "https://api.example.test:8443/a b//c+d/?b=2&a=x+y&a".parse().unwrap(),
+            headers: Default::default(),
+            body: "{}".into(),
+            reach: tfwasm_grants::Reach::Named,
+            trusted: true,
+            is_glance: false,
+            origin_has_answered: false,
+        };
+        set_secret(&mut sent.headers, "Content-Type", "application/json").unwrap();
+        signer.sign(&mut sent, UNIX_EPOCH + Duration::from_secs(1_000_000_000), &mut Carried::default()).unwrap();
+        let (_, signature) = sent.headers["authorization"].to_str().unwrap().rsplit_once('=').unwrap();
+        assert_eq!(signature, "43bf3e7a30c17159edae38ac8b0bb35955a59cdd8663141c4de0ef41fec14749");
+    }
+}
