@@ -23,14 +23,7 @@ tfwasm_sdk::bindings::export!(Described with_types_in tfwasm_sdk::bindings);
 type Reply<T> = Result<T, types::Error>;
 
 fn with<T>(kind: &str, call: impl FnOnce(&Kind) -> Result<T>) -> Reply<T> {
-    Kind::run(kind, call).map_err(into_host)
-}
-
-fn into_host(error: Error) -> types::Error {
-    types::Error {
-        message: error.to_string(),
-        path: error.path().map(Into::into),
-    }
+    Kind::run(kind, call).map_err(Error::into_host)
 }
 
 fn parse(text: &str) -> Json {
@@ -38,9 +31,7 @@ fn parse(text: &str) -> Json {
 }
 
 fn undeclared<T>() -> Reply<T> {
-    Err(into_host(Error::new(
-        "the plugin does not declare this call",
-    )))
+    Err(Error::new("the plugin does not declare this call").into_host())
 }
 
 impl describe::Guest for Described {

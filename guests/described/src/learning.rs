@@ -1,13 +1,40 @@
 //! What a plugin does besides, when it is built for `tfwasm test --learn`. It sends only values
 //! that the example gives, and only to the object that the call is about.
 
-use tfwasm_description::{Field, OUTLIVED, SIGHTINGS, Sighting, Write, contains, is_blank};
+use tfwasm_description::{
+    Field, OUTLIVED, SIGHTINGS, Sighting, Write, contains, is_blank, is_zero,
+};
 use tfwasm_engine::{Found, Send};
-use tfwasm_sdk::{Json, Result, serde_json};
+use tfwasm_sdk::{Json, Result, bail, serde_json};
 
 use crate::{object::Kind, receive};
 
 impl Kind<'_> {
+    /// Some creates write over what is there, which the destroy would then delete.
+    pub fn check_vacant(&self, plan: &Json) -> Result<()> {
+        let key = self.key(plan);
+        let mut parameters = self
+            .fields
+            .iter()
+            .filter_map(|field| field.parameter.as_ref());
+        if parameters.any(|name| self.api.read.is_addressed_by(name) && !key.contains_key(name)) {
+            return Ok(());
+        }
+        let Some(found) = self.engine().read(&key, &Json::Null)? else {
+            return Ok(());
+        };
+        // Some APIs show what is absent as empty.
+        let state = self.state(&found, &Json::Null);
+        let is_content = |field: &&Field| field.parameter.is_none() && field.receive.is_some();
+        let mut contents = self.fields.iter().filter(is_content).peekable();
+        if contents.peek().is_none() || contents.any(|field| !is_zero(&state[&field.name])) {
+            bail!(
+                "this object exists already, and --learn touches only what it has made. Give the example another name, or leave it out"
+            );
+        }
+        Ok(())
+    }
+
     pub fn sighting(&self, write: Write, sent: &Json, found: &Found) -> Sighting {
         // Keys too are shown as the server has them.
         let mut read = receive::object(&self.fields, &found.object, &Json::Null);

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use tfwasm_description::{Field, Resource, Write as Step, is_blank};
-use tfwasm_engine::{Description, Engine, Found, Key, Send, Write, fields, url};
+use tfwasm_description::{Field, Resource, Shape, Write as Step, is_blank};
+use tfwasm_engine::{Description, Engine, Found, Key, Send, Write, fields};
 use tfwasm_sdk::{Context, Error, Json, Result, bindings::tfwasm::plugin::call, serde_json};
 
 use crate::{receive, removal, send};
@@ -99,6 +99,9 @@ impl<'a> Kind<'a> {
     }
 
     pub fn create(&self, plan: &Json, config: &Json) -> Result<Json> {
+        if self.learning {
+            self.check_vacant(plan)?;
+        }
         let body = send::body(&self.fields, plan, |field| field.in_create)?;
         let write = Write {
             body,
@@ -152,13 +155,8 @@ impl<'a> Kind<'a> {
     }
 
     pub fn look_up(&self, config: &Json) -> Result<Json> {
-        let mut state = self.read(config, &Json::Null)?.ok_or_else(|| {
-            let path = url::build(&self.api.read.path, &Key::new(), &self.key(config));
-            Error::new(format!(
-                "there is no object at {}",
-                path.unwrap_or_default()
-            ))
-        })?;
+        let found = self.engine().require(&self.key(config), &Json::Null)?;
+        let mut state = self.state(&found, config);
         let members = state.as_object_mut().expect("a state is an object");
         members.retain(|_, value| !value.is_null());
         Ok(state)
@@ -167,10 +165,17 @@ impl<'a> Kind<'a> {
     pub fn update(&self, prior: &Json, plan: &Json, config: &Json) -> Result<Json> {
         let mut state = match self.learning {
             true => self.update_watchfully(prior, plan)?,
-            false => self.state(
-                &self.write(prior, plan)?,
-                &receive::filled(&self.fields, plan, prior),
-            ),
+            false => {
+                // A secret that only the server gave stays, and one that the user has removed does not.
+                let mut kept = prior.clone();
+                for path in self.configured.borrow().iter() {
+                    kept.pointer_mut(path).map(Json::take);
+                }
+                self.state(
+                    &self.write(prior, plan)?,
+                    &receive::filled(&self.fields, plan, &kept),
+                )
+            }
         };
         receive::keep_stable(&self.fields, &mut state, plan, config);
         self.note_configured(config);
@@ -270,5 +275,11 @@ fn is_left_for_update(field: &Field, plan: &Json, state: &Json) -> bool {
     let (planned, held) = (&plan[&field.name], &state[&field.name]);
     let is_ignored =
         planned != held && (held.is_boolean() || (is_blank(held) && !is_blank(planned)));
-    field.in_update && !planned.is_null() && (!field.in_create || is_ignored)
+    let is_inside = || match &field.shape {
+        Shape::Object(inner) => inner
+            .iter()
+            .any(|own| is_left_for_update(own, planned, held)),
+        _ => false,
+    };
+    field.in_update && !planned.is_null() && (!field.in_create || is_ignored || is_inside())
 }

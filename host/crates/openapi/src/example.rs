@@ -52,8 +52,12 @@ pub fn files(setting: &Setting<'_>, resources: &[Resource]) -> Vec<(String, Stri
         for (variable, is_secret) in writer.variables {
             uses.entry(variable).or_insert((is_secret, Vec::new())).1.push(index);
         }
-        let file = if name == "main" { "main_resource" } else { name };
-        files.push((format!("{file}.tf"), format!("resource \"wasm_{}_{name}\" \"example\" {body}\n", setting.plugin)));
+        // Terraform takes `override.tf` for a patch to the other files.
+        let ending = if name == "main" || name.ends_with("override") { "_resource" } else { "" };
+        files.push((
+            format!("{name}{ending}.tf"),
+            format!("resource \"wasm_{}_{name}\" \"example\" {body}\n", setting.plugin),
+        ));
     }
     let mut main = main(setting);
     for (name, (is_secret, users)) in uses {

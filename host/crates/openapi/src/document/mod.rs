@@ -7,6 +7,7 @@ mod overlay;
 mod schema;
 
 use std::{
+    cell::Cell,
     collections::HashMap,
     path::{Path, PathBuf},
 };
@@ -20,6 +21,9 @@ use crate::{route::Route, text};
 
 const MAX_REFERENCE_CHAIN: usize = 64;
 
+/// References let a small document stand for a vast one.
+const MAX_EFFORT: usize = 2_000_000;
+
 #[derive(Default)]
 pub struct Document {
     pub root: Json,
@@ -29,6 +33,8 @@ pub struct Document {
     outlines: HashMap<String, Vec<String>>,
     /// The paths that end in each fixed segment.
     endings: HashMap<String, Vec<String>>,
+    /// The parts and properties that have been read for the resource in hand.
+    effort: Cell<usize>,
 }
 
 impl Document {
@@ -53,7 +59,7 @@ impl Document {
                 endings.entry(last.to_owned()).or_default().push(path.to_owned());
             }
         }
-        Document { root, files: Vec::new(), outlines, endings }
+        Document { root, files: Vec::new(), outlines, endings, effort: Cell::new(0) }
     }
 
     /// Each path, once however its parameters are named.
@@ -82,6 +88,18 @@ impl Document {
             let own = item.get(method.to_ascii_lowercase()).filter(|own| own.is_object())?;
             Some(Operation { document: self, route: Route::new(path), item, own })
         })
+    }
+
+    /// Gives the next resource the whole limit on effort.
+    pub fn start_afresh(&self) {
+        self.effort.set(0);
+    }
+
+    /// Counts work, and fails once there has been too much.
+    pub fn spend(&self, effort: usize) -> Result<()> {
+        self.effort.set(self.effort.get() + effort);
+        ensure!(self.effort.get() <= MAX_EFFORT, "its schemas expand past the limit of {MAX_EFFORT} parts");
+        Ok(())
     }
 
     /// What a `$ref` names.

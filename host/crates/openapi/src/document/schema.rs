@@ -79,6 +79,7 @@ impl<'a> Schema<'a> {
             return Ok(());
         }
         ensure!(entered.len() + self.parts.len() < MAX_PARTS, "a schema has more than the limit of {MAX_PARTS} parts");
+        self.document.spend(1 + members(&part["properties"]).count() + self.parts.len() / 16)?;
         entered.push(part);
         if let Some(reference) = part["$ref"].as_str() {
             self.document.resolve(part)?;

@@ -14,6 +14,7 @@ pub struct Survey {
 pub fn survey(document: &Document) -> Survey {
     let (mut resources, mut others) = (Vec::new(), Vec::new());
     for route in document.routes() {
+        document.start_afresh();
         let has = |method| document.operation(method, &route).is_some();
         let lack = match (has("GET"), has("DELETE")) {
             _ if !route.ends_in_parameter() && !is_singleton(document, &route) => continue,

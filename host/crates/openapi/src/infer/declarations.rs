@@ -1,6 +1,6 @@
 //! Descriptions, validators and secrecy, from a schema's keywords.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Number, Value as Json, json};
 use tfwasm_model::{Attribute, Bounds, Equal, Undeclared, Value, check_attribute};
@@ -33,8 +33,11 @@ pub fn prose(text: &str) -> String {
     line
 }
 
+/// For each schema's identity, whether it has a secret at any depth.
+pub(super) type Secrets = HashMap<Vec<usize>, bool>;
+
 /// `noun` names the resource, for a field at its top level.
-pub(super) fn add(field: &mut Field, sides: &Sides<'_>, noun: &str) {
+pub(super) fn add(field: &mut Field, sides: &Sides<'_>, noun: &str, secrets: &mut Secrets) {
     let Some(main) = sides.main() else { return };
     let leaf = innermost(main, &field.shape);
     let description = sides.all().map(|schema| schema.text("description")).find(|text| !text.is_empty());
@@ -45,7 +48,8 @@ pub(super) fn add(field: &mut Field, sides: &Sides<'_>, noun: &str) {
             || ["x-sensitive", "x-secret", "x-ms-secret"].iter().any(|key| schema.is(key))
     });
     let is_text = matches!(field.shape.innermost(), Shape::String | Shape::Scalar { .. } | Shape::Json);
-    let hides_secret = *field.shape.innermost() == Shape::Json && holds_secret(&leaf);
+    let hides_secret = *field.shape.innermost() == Shape::Json
+        && *secrets.entry(leaf.identity()).or_insert_with(|| holds_secret(&leaf));
     let is_named_so = leaf.choices().is_empty() && (names::is_secret(&field.name, noun) || says_secret);
 
     let attribute = &mut field.extra.attribute;
@@ -75,7 +79,6 @@ fn innermost<'a>(schema: &Schema<'a>, shape: &Shape) -> Schema<'a> {
     }
 }
 
-/// Whether a schema has a secret at any depth.
 fn holds_secret(schema: &Schema<'_>) -> bool {
     let (mut seen, mut waiting) = (HashSet::new(), vec![schema.clone()]);
     while let Some(schema) = waiting.pop().filter(|_| seen.len() < 200) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail};
 use tfwasm_model::Equal;
 
-use super::declarations;
+use super::declarations::{self, Secrets};
 use crate::{
     document::{Kind, Schema},
     model::{Field, Shape, new_field, place_of},
@@ -88,11 +88,13 @@ pub struct Walk<'n> {
     /// The identities of the schemas that the walk is inside.
     within: Vec<Vec<usize>>,
     count: usize,
+    secrets: &'n mut Secrets,
 }
 
 pub fn of_resource(sides: &Sides<'_>, noun: &str) -> Result<Vec<Field>> {
+    let mut secrets = Secrets::new();
     for depth in DEPTHS {
-        let mut walk = Walk { noun, within: Vec::new(), count: 0 };
+        let mut walk = Walk { noun, within: Vec::new(), count: 0, secrets: &mut secrets };
         let mut fields = walk.top(sides, depth)?;
         if walk.count <= MAX_FIELDS {
             let taken: BTreeSet<_> = fields.iter().map(|field| field.name.clone()).collect();
@@ -205,7 +207,7 @@ impl Walk<'_> {
         attribute.unreturned = sides.read.is_none();
         attribute.replace = can_update && field.in_create && !field.in_update;
         attribute.equal.extend((*field.shape.innermost() == Shape::Json).then_some(Equal::Json));
-        declarations::add(&mut field, sides, if self.is_top() { self.noun } else { "" });
+        declarations::add(&mut field, sides, if self.is_top() { self.noun } else { "" }, self.secrets);
         Ok(field)
     }
 

@@ -40,6 +40,7 @@ pub struct Inferred<'a> {
 }
 
 pub fn resource<'a>(document: &'a Document, entry: &Entry, at: &At<'_>) -> Result<Inferred<'a>> {
+    document.start_afresh();
     let route = Route::new(&entry.path);
     let mut calls = Calls::choose(document, &route, entry, at)?;
     let noun = names::noun(&route);
@@ -53,6 +54,8 @@ pub fn resource<'a>(document: &'a Document, entry: &Entry, at: &At<'_>) -> Resul
     let shares_schema = sides.update.as_ref().map(Schema::identity) == sides.read.as_ref().map(Schema::identity);
     let id = keys::bind(document, &route, &mut calls, &mut fields, shares_schema);
     waiting::find_jobs(document, &mut calls);
+    // Past the limit, the steps that pass over a flawed schema have passed over sound ones too.
+    document.spend(0).map_err(blame)?;
 
     let is_documented = calls.read.documented.is_some();
     Ok(Inferred {

@@ -176,6 +176,9 @@ fn value(field: &Field, lives: &Lives<'_>, say: &mut impl FnMut(&str, Option<(&s
         _ if all(&is_reordered) => ("is returned in another order", "order"),
         _ if as_text(str::to_lowercase) => ("is returned in another case", "case"),
         _ if as_text(|text| text.trim().into()) => ("is returned with other spaces", "trim"),
+        _ if !field.shape.fields().is_empty() => {
+            return say("reads with other elements than were written. Write them as the server has them", None);
+        }
         _ if all(&same_form) || is_rewritten(&counted) => ("is rewritten", "server"),
         _ if items(&rules).contains(&json!("server")) => return,
         _ => {
