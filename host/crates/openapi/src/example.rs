@@ -152,7 +152,12 @@ impl Writer<'_> {
             }
             _ if !inner.is_empty() => None,
             Shape::Json => Some("jsonencode({})".into()),
-            _ => sample::of(field).map(|value| literal(&value)),
+            _ => sample::of(field).map(|first| match sample::second(field, &first) {
+                Some(second) if field.in_update && !attribute.replace => {
+                    format!("var.updated ? {} : {}", literal(&second), literal(&first))
+                }
+                _ => literal(&first),
+            }),
         };
         known.unwrap_or_else(|| {
             let is_shared =

@@ -36,6 +36,17 @@ pub fn of(field: &Field) -> Option<Json> {
     documented.into_iter().chain(elements).find(|value| is_tidy(value) && is_valid(field, value))
 }
 
+/// Another value for an update to set, if `first` is of a kind in which one is as good as the next.
+pub fn second(field: &Field, first: &Json) -> Option<Json> {
+    let is_colour = |text: &str| text.strip_prefix('#').is_some_and(|digits| u32::from_str_radix(digits, 16).is_ok());
+    let other = match first.as_str()? {
+        text if is_colour(text) => "#cc6600",
+        _ if field.extra.format == "date-time" => "2031-02-03T04:05:06Z",
+        _ => return None,
+    };
+    Some(json!(other)).filter(|other| other != first && is_valid(field, other))
+}
+
 fn wrapped(shape: &Shape, element: Json) -> Json {
     match shape {
         Shape::List(inner) => json!([wrapped(inner, element)]),
@@ -56,6 +67,7 @@ fn formatted(field: &Field) -> &'static str {
         "hostname" => "www.example.com",
         format if format == "email" || is_named("email") => "someone@example.com",
         format if format.starts_with("ur") || is_named("url") || is_named("uri") => "https://example.com/",
+        _ if is_named("color") || is_named("colour") => "#0066cc",
         _ => TEXT,
     }
 }

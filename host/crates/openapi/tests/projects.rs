@@ -70,6 +70,15 @@ fn where_a_property_appears_decides_its_attribute() {
 }
 
 #[test]
+fn an_id_of_no_stated_type_is_still_the_key() {
+    let mut reply = strings(&["name"]);
+    reply["properties"]["id"] = json!({"readOnly": true});
+    let [plugin, api] = [PLUGIN, &document([&reply; 3], json!({}))].map(|text| text.replace("{id}", "{uuid}"));
+    let manifest = load(&[("plugin.yaml", &plugin), ("api.json", &api)]).unwrap();
+    assert_eq!(flags(&manifest.resources[0].attributes), ["id: computed key stable", "name: computed optional"]);
+}
+
+#[test]
 fn a_wrong_correction_is_blamed_on_its_line() {
     for (more, said) in [
         (

@@ -187,6 +187,10 @@ impl<'a> Schema<'a> {
         if kinds.is_empty() {
             kinds.extend(self.choices().into_iter().filter_map(kind_of));
         }
+        // Some documents leave the type out, and show it by rules that only a string has.
+        if kinds.is_empty() && ["pattern", "maxLength", "minLength"].iter().any(|rule| self.get(rule).is_some()) {
+            kinds.push(Kind::String);
+        }
         kinds.sort_by_key(|kind| *kind as u8);
         kinds.dedup();
         kinds

@@ -39,6 +39,10 @@ pub fn bind(
     fields: &mut Vec<Field>,
     shares_schema: bool,
 ) -> Option<String> {
+    // An id whose type the document leaves open is text.
+    for id in fields.iter_mut().filter(|field| IDS.contains(&&*field.name) && field.shape == Shape::Json) {
+        (id.shape, id.extra.attribute.equal) = (Shape::String, Vec::new());
+    }
     let mut binder = Binder { fields, noun: names::noun(route), bound: Vec::new(), shares_schema };
     let (written, prefixes) = (route.parameters(), route.prefixes());
     let in_create = positions(&calls.create.route, route);
@@ -117,6 +121,10 @@ fn named_for(mut field: Field, prefix: &Route) -> Field {
     field
 }
 
+fn is_id(name: &str) -> bool {
+    name.rsplit('_').next().is_some_and(|word| IDS.contains(&word))
+}
+
 fn fixed(mut field: Field) -> Field {
     make_required(&mut field);
     field.extra.attribute.replace = true;
@@ -169,11 +177,11 @@ impl Binder<'_> {
         let found = self.spellings(&blank.name).iter().find_map(|name| self.take(name));
         let found = found.or_else(|| self.take_nested(&blank.name)).or_else(|| self.take(&self.likeliest(&blank)?));
         let mut field = found.unwrap_or(blank);
-        let is_id = IDS.iter().any(|id| field.name.rsplit('_').next() == Some(id));
+
         field.receive = field.receive.take().or(field.send.clone()).or(Some(place_of(member)));
         match field.extra.attribute.required {
             false if IDS.contains(&&*field.name) || !field.in_create => make_computed(&mut field),
-            false if !is_id => make_required(&mut field),
+            false if !is_id(&field.name) => make_required(&mut field),
             _ => {}
         }
         field.extra.attribute.replace |= field.in_create && self.shares_schema;
@@ -211,7 +219,8 @@ impl Binder<'_> {
             "index" | "iid" | "number" => among(&["number", "index", "iid"]).or_else(own_id),
             name if name.ends_with("name") || name.ends_with("slug") => among(NAMES).or_else(any_name),
             name if self.noun.starts_with(name) => among(NAMES).or_else(own_id),
-            _ => own_id().or_else(|| simple().find(|field| field.name == "id")).or_else(|| among(NAMES)),
+            name if is_id(name) => own_id().or_else(|| simple().find(|field| IDS.contains(&&*field.name))),
+            _ => own_id().or_else(|| among(NAMES)).or_else(|| simple().find(|field| field.name == "id")),
         };
         found.map(|field| field.name.clone())
     }
