@@ -18,4 +18,7 @@ resource "wasm_dns_tsigkey" "it" {
   name      = "transfer"
   algorithm = "hmac-sha256"
   key       = base64encode(var.updated ? "the second secret" : "the first secret")
+
+  # Its SQLite database fails one of two writes at once.
+  depends_on = [wasm_dns_metadata.it]
 }

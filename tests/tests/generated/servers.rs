@@ -129,6 +129,7 @@ fn powerdns() {
     ws.edit("main.tf", "\"Example.test.\"", "var.updated ? \"second.test.\" : \"first.test.\"");
     ws.tfwasm(&["test", "--learn"])
         .succeeds()
+        .lacks("Undecided")
         .says("tsigkey: id changes in an update, so { stable: false }")
         .says("zone: name is ignored in an update, so { replace: true }");
     for collection in ["zones", "tsigkeys"] {

@@ -75,7 +75,8 @@ fn object(fields: &[Field], lives: &Lives<'_>, path: &str, found: &mut Vec<Findi
             say("changes in an update", Some(("stable", json!(false))));
         }
         let written: Vec<_> = own.iter().flatten().filter(|seen| !is_blank(seen.sent)).collect();
-        if written.is_empty() || attribute.write_only || (field.parameter.is_some() && field.receive.is_none()) {
+        let is_ours = attribute.configurable() && !attribute.write_only;
+        if written.is_empty() || !is_ours || (field.parameter.is_some() && field.receive.is_none()) {
             continue;
         }
         let is_hidden = |seen: &&Seen<'_>| is_withheld(seen.read) && !contains(seen.read, seen.sent);
