@@ -1,6 +1,6 @@
 //! Creating an object. Only one that the API says this call made reaches the state.
 
-use tfwasm_call::{Answer, Brief, Creating, Diagnostic, Exchange, Purpose, Remedy, Report, locked};
+use tfwasm_call::{Answer, Brief, Creating, Diagnostic, Exchange, Purpose, Remedy, Report, Tail, locked};
 use tfwasm_model::Value;
 
 use crate::{
@@ -41,10 +41,12 @@ impl Work<'_> {
         let result = call.guest.create(subject.name(), &plan, &config).await;
         let result = call.finish(result, report);
 
+        // Reading the result shows which secrets it holds, and those must not stay in the private bytes.
+        let result = result.map(|text| (self.decode(&call, &text), text));
         let checkpoint = call.guest.effects().checkpoint.take().and_then(|text| self.partial_state(&text));
         let private = Private { appears_by: subject.moment(subject.lag()), ..Private::default() }.after(&mut call);
         let attempt = Attempt { work: self, call, seen_absent, private, due };
-        let written = match result.map(|text| (self.decode(&attempt.call, &text), text)) {
+        let written = match result {
             Ok((Ok(returned), _)) => match attempt.confirm(returned, checkpoint.as_ref()).await {
                 Ok(returned) => attempt.succeed(returned, report).await,
                 Err((fault, known)) => attempt.fail(fault, known, report).await?,
@@ -75,10 +77,15 @@ impl Attempt<'_> {
             checkpoint.filter(is_newer).filter(|_| self.work.may_have_predecessor()).cloned().unwrap_or(returned);
         let tail = subject.tail(&returned);
         let is_hollow = |write: &Exchange| {
-            let names_it = |answer: &Answer| {
-                !answer.is_page && !answer.denies() && tail.as_ref().is_some_and(|tail| tail.is_in(answer))
+            let names_it = |answer: &Answer, tail: &Tail| {
+                tail.is_in(answer) || (!answer.looks_refused() && !tail.may_come_from(planned))
             };
-            write.is_unconvincing() && !write.answer.as_ref().is_some_and(names_it)
+            let stands = write
+                .success()
+                .filter(|answer| !answer.denies())
+                .zip(tail.as_ref())
+                .is_some_and(|(answer, tail)| names_it(answer, tail));
+            write.is_unconvincing() && !stands
         };
         let taken =
             || ledger.iter().filter(|write| write.is_write && write.answer.as_ref().is_some_and(Answer::is_success));

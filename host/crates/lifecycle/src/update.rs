@@ -38,8 +38,8 @@ impl Work<'_> {
         let change = Change { key, prior: subject.json(prior), plan, config, changed: private.changed.clone() };
         let result = call.guest.update(subject.name(), change).await;
         let result = call.finish(result, report).and_then(|text| self.decode(&call, &text));
-        let private = private.clone().lasting().after(&mut call);
         let checkpoint = call.guest.effects().checkpoint.take().and_then(|text| self.partial_state(&text));
+        let private = private.clone().lasting().after(&mut call);
         let outcome = match result {
             Ok(returned) => self.confirm(returned, &call, private.clone(), report).await,
             Err(fault) => Err(match doubted(call.ledger()) {

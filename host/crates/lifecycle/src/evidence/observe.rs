@@ -32,7 +32,10 @@ pub struct Seen<'a> {
 impl Seen<'_> {
     /// The failing exchange on which a "gone" rests. A soft delete, or a search that finds nothing, has none.
     fn absence(&self) -> Option<Exchange> {
-        self.call.ledger().iter().rfind(|exchange| exchange.success().is_none()).cloned()
+        let failures = || self.call.ledger().iter().filter(|exchange| exchange.success().is_none());
+        // After a 404, a plugin may check its login at a path for which that lacks the scope.
+        let lacks_scope = |it: &Exchange| it.signed_in && it.answer.as_ref().is_some_and(|answer| answer.status == 403);
+        failures().rfind(|failure| !lacks_scope(failure)).or_else(|| failures().next_back()).cloned()
     }
 
     pub fn is_gone(&self) -> bool {
