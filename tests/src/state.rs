@@ -1,6 +1,7 @@
 //! Reading a workspace's state and plans.
 
 use crate::Workspace;
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -33,6 +34,12 @@ impl Workspace {
     #[track_caller]
     pub fn instance(&self, address: &str) -> Value {
         self.instances().remove(address).unwrap_or_else(|| panic!("{address} is not among {:?}", self.addresses()))
+    }
+
+    #[track_caller]
+    pub fn plugin_bytes(&self, address: &str) -> Vec<u8> {
+        let decoded = |text: &Value| BASE64_STANDARD.decode(text.as_str().unwrap_or_default()).unwrap();
+        decoded(&serde_json::from_slice::<Value>(&decoded(&self.instance(address)["private"])).unwrap()["data"])
     }
 
     #[track_caller]

@@ -129,5 +129,5 @@ fn inspect_shows_what_a_plugin_offers_and_runs_none_that_breaks_its_lock() {
     }
     ws.remove("plugins/desk.wasm").write("plugins/renamed.wasm", changed);
     call(&ws, "function sum 1 --plugin plugins/renamed.wasm").fails().says("The locked plugin \"desk\" is missing");
-    assert!(!ws.cache().exists(), "a plugin was compiled");
+    assert!(tfwasm_tests::files_under(&ws.cache()).is_empty(), "a plugin was compiled");
 }

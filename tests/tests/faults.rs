@@ -54,7 +54,10 @@ impl Flaky {
     /// The fault, and whether the request is carried out first. It depends on the room, the method and the
     /// attempt, and not on the order in which Terraform works.
     fn draw(&self, request: &Request) -> Option<(Fault, bool)> {
-        let shelf = request.segments().get(1).map_or_else(|| Some(request.json()), |id| self.shelves.get(id));
+        let shelf = request
+            .segments()
+            .get(1)
+            .map_or_else(|| serde_json::from_slice(&request.body).ok(), |id| self.shelves.get(id));
         let subject = format!("{} {}", request.method, shelf.unwrap_or_default()["room"]);
         let attempt = *self.attempts.lock().unwrap().entry(subject.clone()).and_modify(|seen| *seen += 1).or_default();
         let mut hasher = DefaultHasher::new();

@@ -132,7 +132,7 @@ fn only_pinned_plugins_run_and_for_no_longer_than_allowed() {
     let ws = with_policy("plugins = []");
     let sleeps = json!({ "sleeps": { "steps": step("sleep", 3_600_000), "timeouts": { "create": "2h" } } });
     let refused = ws.cases("", sleeps.clone()).outcome.fails().says("can change `plugins`").text();
-    assert!(!ws.cache().exists(), "the plugin was compiled");
+    assert!(tfwasm_tests::files_under(&ws.cache()).is_empty(), "the plugin was compiled");
 
     let digest = Regex::new("sha256:[0-9a-f]{64}").unwrap().find(&refused).unwrap().as_str();
     ws.write(ws.outside("runner/policy.toml"), format!("plugins = [\"{digest}\"]\nmax_timeout = \"1s\""));

@@ -44,6 +44,7 @@ fn scripted() -> Api {
             "later" => Reply::status(429).header("retry-after", "1"),
             "window" => Reply::status(429).header("x-ratelimit-reset", "1"),
             "tomorrow" => Reply::status(429).header("retry-after", "86400"),
+            status @ ("200" | "201") => Reply::status(status.parse().unwrap()),
             status => Reply::json(status.parse().unwrap(), json!({ "error": { "message": "the server's words" } })),
         }
     })
@@ -232,8 +233,8 @@ fn every_page_is_read_or_the_list_fails() {
         run(&api, "", names.iter().map(|name| (*name, json!({ "do": "pages", "url": name, "by": name }))).collect());
     names[..4].iter().for_each(|name| assert_eq!(*cases.result(name), json!([1, 2, 3])));
     cases.failed("stuck", &["pages repeat"]);
-    cases.failed("failing", &["page=2 answered 500"]);
-    cases.failed("garbled", &["page=2: the page is not the expected JSON"]);
+    cases.failed("failing", &["page=… answered 500"]);
+    cases.failed("garbled", &["page=…: the page is not the expected JSON"]);
     assert!(api.requests().iter().all(|request| request.header("user-agent").unwrap().starts_with("tfwasm/")));
 }
 

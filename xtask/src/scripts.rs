@@ -17,7 +17,7 @@ pub fn lint() -> Result<()> {
         .current_dir(&python)
         .run()?;
     MYPY.command()?
-        .args(["--strict", "--follow-imports=silent", "tfwasm", "template", "tests/probe.py"])
+        .args(["--strict", "--follow-imports=silent", "tfwasm", "template", "tests/probe.py", "tests/truth.py"])
         .env("MYPYPATH", bindings)
         .env("MYPY_CACHE_DIR", cargo_target_dir().join("python/mypy"))
         .current_dir(python)

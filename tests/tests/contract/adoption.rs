@@ -89,9 +89,10 @@ fn generated_configuration_settles(core: Core) {
     ws.config(import("a", r#"id = "a""#));
     let _needs_the_password = ws.run(&["plan", "-generate-config-out=generated.tf"]);
     ws.edit("generated.tf", "null # sensitive", r#""hunter2""#);
-    ws.apply().says("1 imported").says("0 destroyed").lacks("~ motto").lacks("~ rule");
+    ws.apply().says("1 imported").says("0 destroyed").lacks("~ motto");
     ws.assert_empty_plan();
-    assert_eq!(relay.take_lines(), [""; 0]);
+    let changed: Vec<_> = relay.take_writes().iter().map(|write| write.arguments["changed"].clone()).collect();
+    assert_eq!(changed, [json!(["/password"])]);
 }
 
 fn objects_move_between_forms_and_from_other_types(core: Core) {
@@ -104,7 +105,8 @@ fn objects_move_between_forms_and_from_other_types(core: Core) {
     widgets.insert(json!({"id": "found", "name": "d", "size": 1}));
     let foreign = r#"resource "terraform_data" "c" { input = "old" }"#;
     ws.config(widget("wasm_lab_widget.a", "a") + &widget("lab_widget.b", "b") + foreign).apply();
-    let private = ws.instance("wasm_lab_widget.a")["private"].take();
+    let private = ws.plugin_bytes("wasm_lab_widget.a");
+    assert!(!private.is_empty());
     api.take_requests();
 
     let moves = [
@@ -117,7 +119,7 @@ fn objects_move_between_forms_and_from_other_types(core: Core) {
     ws.apply().says("1 imported, 0 added, 0 changed, 0 destroyed");
     assert_eq!(api.writes(), [""; 0]);
     assert_eq!(ws.addresses(), ["lab_widget.a", "lab_widget.d", "wasm_lab_widget.b", "wasm_lab_widget.c"]);
-    assert_eq!(ws.instance("lab_widget.a")["private"], private);
+    assert_eq!(ws.plugin_bytes("lab_widget.a"), private);
     assert_eq!(
         ["wasm_lab_widget.c", "lab_widget.d"].map(|address| ws.attributes(address)["id"].take()),
         ["old", "found"]

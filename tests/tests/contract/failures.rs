@@ -40,6 +40,8 @@ fn failures_lose_nothing(core: Core) {
             _ => {}
         }
         if call.verb == "create" {
+            // The host keeps a failed create only if the API named its object.
+            reply["id"] = call.name().into();
             reply["private"] = format!("etag of {}", call.name()).into();
         }
         reply
@@ -55,7 +57,7 @@ fn failures_lose_nothing(core: Core) {
             &["thing.crashed", "as asked", "saved as tainted"],
             &["thing.slow", "timed out after 3s", "saved as tainted"],
             &["thing.garbled", "size must be a whole number", "saved as tainted"],
-            &["thing.rounded", "size was planned as 1, but the plugin relay returned 4"],
+            &["thing.rounded", "For size, the plugin relay returned another value"],
         ],
     );
     let first = [
@@ -71,7 +73,7 @@ fn failures_lose_nothing(core: Core) {
     assert_eq!(summary(&ws), first);
 
     relay.store.lock().unwrap().0.retain(|object| object["id"] != "gone");
-    let private = |name: &str| ws.instance(&format!("wasm_relay_thing.{name}"))["private"].take();
+    let private = |name: &str| ws.plugin_bytes(&format!("wasm_relay_thing.{name}"));
     let before = ["kept", "stuck", "crashed"].map(private);
     relay.take_writes();
     ws.config(things(&["crashed", "kept", "halfway", "gone"], "size = 9"));

@@ -104,14 +104,11 @@ fn an_unreturned_value_is_sent_after_an_import(core: Core) {
 
 #[test]
 fn only_long_secrets_are_removed_from_private_bytes() {
-    use base64::{Engine, prelude::BASE64_STANDARD};
     let scene = Scene::new(
         Core::Terraform,
         json!({"attributes": [text("pin", json!({"sensitive": true})), text("key", json!({"sensitive": true}))]}),
     );
     scene.answer(|request, things| Some(things.handle(request).header("ETag", "admin_password twelve-chars")));
     scene.one("name = \"a\"\npin = \"admin\"\nkey = \"twelve-chars\"").apply();
-    let decoded = |text: &Value| BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap();
-    let private: Value = serde_json::from_slice(&decoded(&scene.stored()["private"])).unwrap();
-    assert_eq!(decoded(&private["data"]), b"admin_password [redacted]");
+    assert_eq!(scene.ws.plugin_bytes("wasm_thin_thing.a"), b"admin_password [redacted]");
 }
