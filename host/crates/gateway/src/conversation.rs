@@ -4,13 +4,7 @@ use std::sync::Arc;
 
 use tfwasm_call::{Call, Findings, text};
 
-use crate::{
-    Login,
-    credentials::{Carried, Presented},
-    idempotency::Idempotency,
-    pages::Paging,
-    recording::Take,
-};
+use crate::{Login, Rejection, credentials::Caller, idempotency::Idempotency, pages::Paging, recording::Take};
 
 /// What the user is told of the last request, and the guest is not: it may depend on a secret.
 #[derive(Clone)]
@@ -24,12 +18,7 @@ pub struct Conversation {
     pub call: Arc<Call>,
     pub findings: Findings,
     pub(crate) take: Option<Take>,
-    /// How to get a session. None for a plugin without a login step, and during that step.
-    pub(crate) login: Option<Arc<dyn Login>>,
-    pub(crate) is_login: bool,
-    pub(crate) presented: Presented,
-    /// By the last hop.
-    pub(crate) carried: Carried,
+    pub(crate) caller: Caller,
     pub(crate) resent_busy: u32,
     pub(crate) resent_logged_out: bool,
     pub(crate) paging: Paging,
@@ -49,10 +38,7 @@ impl Conversation {
             call,
             findings: Findings::default(),
             take,
-            login,
-            is_login: false,
-            presented: Presented::default(),
-            carried: Carried::default(),
+            caller: Caller { login, ..Caller::default() },
             resent_busy: 0,
             resent_logged_out: false,
             paging: Paging::default(),
@@ -65,7 +51,15 @@ impl Conversation {
 
     /// That of a login step, in whose requests stand-ins are replaced.
     pub fn of_login(call: Arc<Call>, take: Option<Take>) -> Self {
-        Conversation { is_login: true, ..Conversation::new(call, take, None) }
+        Conversation { caller: Caller { is_login: true, ..Caller::default() }, ..Conversation::new(call, take, None) }
+    }
+
+    /// Returns the guest's error.
+    pub(crate) fn note(&mut self, rejection: Rejection) -> String {
+        self.findings.refused.add(&rejection.refused);
+        let Some(told) = rejection.told else { return rejection.message };
+        self.remark = Some(Remark::Instead(told.clone(), rejection.message));
+        told
     }
 
     /// The call's error as the user gets it, with what only the host knows.

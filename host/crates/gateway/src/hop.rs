@@ -1,9 +1,6 @@
 //! One attempt at a request: each hop of its redirects, checked and given its credentials.
 
-use tfwasm_call::{
-    Call, Level, Needs,
-    http::{Request, Response},
-};
+use tfwasm_call::{Level, Needs};
 use tfwasm_grants::{Reach, origin_of};
 use url::Url;
 
@@ -11,7 +8,6 @@ use crate::{
     Conversation, Gateway,
     credentials::{Carried, Course},
     request::Outgoing,
-    retry::Retries,
     wire::{Fault, Reply, Sent},
 };
 
@@ -35,10 +31,10 @@ impl Gateway {
         for _ in 0..=MAX_REDIRECTS {
             let reach = self.admit(talk, request, &url).map_err(Fault::Refused)?;
             let mut carried = Carried::default();
-            let finish = |sent: &mut Sent| self.credentials.finish(sent, request, course, talk, &mut carried);
+            let finish = |sent: &mut Sent| self.credentials.finish(sent, request, course, &talk.caller, &mut carried);
             let mut reply = self.transport.exchange(&talk.call, request, &url, reach, finish).await?;
             carried.clear_links(&mut reply);
-            talk.carried = carried;
+            talk.caller.carried = carried;
             let Some(next) = request.redirect(&reply) else { return Ok(reply) };
             if !request.method.is_safe() && next.origin() != url.origin() && !self.credentials.reach(&url) {
                 course = Course::Astray;
@@ -47,28 +43,6 @@ impl Gateway {
             url = next;
         }
         Err(Fault::Refused(format!("{request} was redirected more than {MAX_REDIRECTS} times")))
-    }
-
-    /// The host's own POST for a token, which `finish` fills in for each attempt. It follows no redirect.
-    pub(crate) async fn ask(
-        &self,
-        call: &Call,
-        url: &Url,
-        finish: impl Fn(&mut Sent) -> Result<(), String>,
-    ) -> Result<Response, String> {
-        let request = Outgoing::new(url.clone(), Request { method: "POST".into(), ..Request::default() })?;
-        let request = Outgoing { is_query: true, ..request };
-        let mut retries = Retries::new(self.max_retries, &request);
-        loop {
-            let trusting = |sent: &mut Sent| {
-                sent.trusted = true;
-                finish(sent)
-            };
-            let outcome = self.transport.exchange(call, &request, url, self.ceiling.reach(url), trusting).await;
-            if !retries.pause(call, &outcome).await {
-                return request.conclude(outcome, &retries, &self.commons.log.secrets);
-            }
-        }
     }
 }
 
@@ -80,6 +54,8 @@ mod tests {
     use tfwasm_call::{Deadline, Journal, Log};
     use tfwasm_grants::{Grants, Surroundings, block};
     use tfwasm_model::{Manifest, Type, Undeclared, Value};
+
+    use tfwasm_call::{Call, http::Request};
 
     use super::*;
     use crate::{Commons, wire::Wire};

@@ -6,6 +6,7 @@ mod conversation;
 mod credentials;
 mod hop;
 mod idempotency;
+mod issuer;
 mod lag;
 mod pages;
 mod proxies;
@@ -48,12 +49,12 @@ pub struct Commons {
     pub log: Log,
     /// Present under `tfwasm test`.
     pub tape: Option<Arc<Tape>>,
-    throttles: Throttles,
+    throttles: Arc<Throttles>,
 }
 
 impl Commons {
     pub fn new(log: Log, tape: Option<Arc<Tape>>) -> Arc<Self> {
-        Arc::new(Commons { log, tape, throttles: Throttles::default() })
+        Arc::new(Commons { log, tape, throttles: Arc::default() })
     }
 
     /// Whether answers come from a recording.
@@ -91,7 +92,7 @@ impl Gateway {
         Ok(Gateway {
             commons: commons.clone(),
             plugin: manifest.name.clone(),
-            transport: Transport::new(network, commons, wire),
+            transport: Transport::new(network, &commons.throttles, wire),
             credentials: Credentials::new(manifest, unsigned.as_ref().unwrap_or(network), &commons.log.secrets)?,
             endpoint: network.endpoint.clone(),
             origins: network.origins.clone(),
@@ -104,7 +105,21 @@ impl Gateway {
 
     /// The data of the plugin's session.
     pub async fn session(&self, talk: &mut Conversation) -> Result<String, String> {
-        self.credentials.session_data(talk).await
+        let session =
+            self.credentials.session(&talk.call, &talk.caller).await.map_err(|rejection| talk.note(rejection))?;
+        session
+            .map(|session| session.data.clone())
+            .ok_or_else(|| "there is no session without, or during, a login step".into())
+    }
+
+    /// A login step's own error, as the user gets it.
+    pub fn explain_login(&self, talk: &Conversation, error: String) -> String {
+        match self.credentials.lacking(|name| self.stands_in_for(name)).filter(|_| talk.findings.ledger.is_empty()) {
+            Some(how) => {
+                format!("{}\n\nThe host has no credentials for it. {how}.", tfwasm_call::text::sentence(error))
+            }
+            None => talk.explain(error),
+        }
     }
 
     /// Whether the plugin gets a stand-in for this secret. A replay has none, and goes by its recording.
@@ -163,9 +178,9 @@ impl Gateway {
             }
             Setback::LoggedOut
                 if talk.resent_logged_out
-                    || !(self.credentials.discard(&talk.presented) || self.commons.is_replaying()) =>
+                    || !(self.credentials.discard(&talk.caller.presented) || self.commons.is_replaying()) =>
             {
-                talk.remark = self.credentials.turned_down(&request, &request.url, talk).map(Remark::After);
+                talk.remark = self.credentials.turned_down(&request, &request.url, &talk.caller).map(Remark::After);
                 return Err(format!("{request}: the API does not accept the credentials; check them"));
             }
             Setback::LoggedOut => talk.resent_logged_out = true,
@@ -202,7 +217,7 @@ impl Gateway {
     async fn deliver(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Response, String> {
         talk.remark = None;
         self.admit(talk, request, &request.url)?;
-        if !talk.is_login {
+        if !talk.caller.is_login {
             talk.warnings.extend(self.credentials.misplaced(&request.url));
         }
         let is_guarded =
@@ -224,7 +239,7 @@ impl Gateway {
                 let outcome = self.persist_through_lag(talk, request).await;
                 if let Ok(response @ Response { status: 401 | 403, .. }) = &outcome {
                     let answered = response.url.parse().unwrap_or_else(|_| request.url.clone());
-                    talk.remark = self.credentials.turned_down(request, &answered, talk).map(Remark::After);
+                    talk.remark = self.credentials.turned_down(request, &answered, &talk.caller).map(Remark::After);
                 }
                 talk.take.iter_mut().for_each(|take| take.record(&asked, &outcome));
                 outcome
@@ -239,18 +254,21 @@ impl Gateway {
     /// Takes a request to its last response, renewing credentials once if they are turned down.
     async fn persist(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Response, String> {
         let mut retries = retry::Retries::new(self.max_retries, request);
+        let Gateway { transport, ceiling, max_retries, commons, .. } = self;
+        let issuer = issuer::Issuer { transport, ceiling, max_retries: *max_retries, secrets: &commons.log.secrets };
         let mut renewed = false;
         loop {
-            let outcome = match self.credentials.present(self, talk, request).await {
+            let outcome = match self.credentials.present(issuer, &talk.call, &talk.caller, request).await {
                 Ok(presented) => {
-                    talk.presented = presented;
+                    talk.caller.presented = presented;
                     self.attempt(talk, request).await
                 }
-                Err(cause) => Err(Fault::Refused(cause)),
+                Err(rejection) => Err(Fault::Refused(talk.note(rejection))),
             };
             let turned_down = outcome.as_ref().is_ok_and(|reply| reply.status == 401);
             // Credentials can expire again while retries go on, so only two 401s in a row are final.
-            renewed = turned_down && !renewed && self.credentials.discard(&talk.presented) && request.may_repeat();
+            renewed =
+                turned_down && !renewed && self.credentials.discard(&talk.caller.presented) && request.may_repeat();
             if !renewed && !retries.pause(&talk.call, &outcome).await {
                 return request.conclude(outcome, &retries, &self.commons.log.secrets);
             }
@@ -260,7 +278,7 @@ impl Gateway {
     /// Sends a request once. A write is in doubt until its outcome is known, since the call may be stopped
     /// at any moment, and a later refusal does not undo an earlier doubt.
     async fn attempt(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Reply, Fault> {
-        let signed_in = self.has_client_certificate || self.credentials.signs_in(request, &talk.presented);
+        let signed_in = self.has_client_certificate || self.credentials.signs_in(request, &talk.caller.presented);
         let earlier = talk.findings.ledger.last_mut().is_some_and(|entry| {
             entry.signed_in = signed_in;
             std::mem::replace(&mut entry.in_doubt, request.is_write())

@@ -9,8 +9,6 @@ use std::{
 use tfwasm_call::{Call, Needs, locked};
 use tokio::time::Instant;
 
-use crate::{Conversation, conversation::Remark};
-
 /// How long credentials that were rejected are not offered again. Hundreds of calls that each tried
 /// a wrong password would lock the account.
 const REJECTION_LASTS: Duration = Duration::from_secs(60);
@@ -18,9 +16,9 @@ const REJECTION_LASTS: Duration = Duration::from_secs(60);
 /// Why a credential could not be had.
 #[derive(Clone)]
 pub struct Rejection {
-    message: String,
+    pub(crate) message: String,
     /// What a guest gets in its place.
-    told: Option<String>,
+    pub(crate) told: Option<String>,
     /// Whether the server judged what it was given, and would judge it so again.
     is_verdict: bool,
     pub refused: Box<Needs>,
@@ -41,14 +39,6 @@ impl Rejection {
     /// Keeps the message for the user alone.
     pub fn told_as(self, told: impl Into<String>) -> Self {
         Rejection { told: Some(told.into()), ..self }
-    }
-
-    /// Returns the guest's error.
-    pub(crate) fn noted(self, talk: &mut Conversation) -> String {
-        talk.findings.refused.add(&self.refused);
-        let Some(told) = self.told else { return self.message };
-        talk.remark = Some(Remark::Instead(told.clone(), self.message));
-        told
     }
 }
 

@@ -10,21 +10,22 @@ use tfwasm_grants::{Network, Reach};
 use url::Url;
 
 use crate::{
-    Commons, body,
+    body,
     request::Outgoing,
+    throttle::Throttles,
     wire::{Fault, Reply, Sent, Wire},
 };
 
 pub struct Transport {
-    commons: Arc<Commons>,
+    throttles: Arc<Throttles>,
     wire: Box<dyn Wire>,
     spacing: Duration,
 }
 
 impl Transport {
-    pub fn new(network: &Network, commons: &Arc<Commons>, wire: Box<dyn Wire>) -> Self {
+    pub fn new(network: &Network, throttles: &Arc<Throttles>, wire: Box<dyn Wire>) -> Self {
         let spacing = network.http.requests_per_second.and_then(|rate| Duration::try_from_secs_f64(1.0 / rate).ok());
-        Transport { commons: commons.clone(), wire, spacing: spacing.unwrap_or_default() }
+        Transport { throttles: throttles.clone(), wire, spacing: spacing.unwrap_or_default() }
     }
 
     /// Sends `request` to `url`. Once its turn has come, `finish` adds the credentials, which may change the URL.
@@ -36,7 +37,7 @@ impl Transport {
         reach: Reach,
         finish: impl FnOnce(&mut Sent) -> Result<(), String>,
     ) -> Result<Reply, Fault> {
-        let throttle = self.commons.throttles.of(url);
+        let throttle = self.throttles.of(url);
         call.deadline.interruptible(throttle.turn(self.spacing)).await.map_err(Fault::Hopeless)?;
         let mut sent = Sent {
             method: request.method.clone(),

@@ -71,7 +71,7 @@ impl Plugin {
         self.joined(engine, false)
     }
 
-    /// A component that reports what the server does, for [`crate::learn`].
+    /// A component that reports what the server does, for `tfwasm test --learn`.
     pub fn join_for_learning(&self, engine: &[u8]) -> Result<Vec<u8>> {
         self.joined(engine, true)
     }

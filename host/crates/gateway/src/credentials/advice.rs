@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Mutex};
 
-use tfwasm_call::{locked, text};
+use tfwasm_call::locked;
 use tfwasm_grants::origin_of;
 use tfwasm_model::{
     Manifest,
@@ -10,8 +10,8 @@ use tfwasm_model::{
 };
 use url::Url;
 
-use super::{Credentials, query::is_secret_name};
-use crate::{Conversation, Gateway, request::Outgoing};
+use super::{Caller, Credentials, query::is_secret_name};
+use crate::request::Outgoing;
 
 const MAX_WARNED_NAMES: usize = 10;
 
@@ -39,30 +39,20 @@ impl Advice {
     }
 }
 
-impl Gateway {
-    /// A login step's own error, as the user gets it.
-    pub fn explain_login(&self, talk: &Conversation, error: String) -> String {
-        let credentials = &self.credentials;
-        let mut wanted = AUTH_STAND_INS.into_iter().filter(|name| credentials.stand_ins.names(name)).peekable();
-        if talk.findings.ledger.is_empty() && wanted.peek().is_some() && !wanted.any(|name| self.stands_in_for(name)) {
-            return format!(
-                "{}\n\nThe host has no credentials for it. {}.",
-                text::sentence(error),
-                credentials.advice.how_to_send
-            );
-        }
-        talk.explain(error)
-    }
-}
-
 impl Credentials {
+    /// How to give a login step the credentials that it names, if it `has` none of them.
+    pub fn lacking(&self, has: impl Fn(&str) -> bool) -> Option<&str> {
+        let mut wanted = AUTH_STAND_INS.into_iter().filter(|name| self.stand_ins.names(name)).peekable();
+        (wanted.peek().is_some() && !wanted.any(has)).then_some(&self.advice.how_to_send)
+    }
+
     /// What to add to an error after `answered` has turned `request` down with a 401 or 403.
-    pub fn turned_down(&self, request: &Outgoing, answered: &Url, talk: &Conversation) -> Option<String> {
-        let kinds = &talk.carried.kinds;
+    pub fn turned_down(&self, request: &Outgoing, answered: &Url, caller: &Caller) -> Option<String> {
+        let kinds = &caller.carried.kinds;
         let how_to_send = &self.advice.how_to_send;
         Some(match () {
-            () if talk.is_login && kinds.is_empty() => return None,
-            () if talk.is_login => format!("the login was sent with {}, and turned down", kinds.join(" and ")),
+            () if caller.is_login && kinds.is_empty() => return None,
+            () if caller.is_login => format!("the login was sent with {}, and turned down", kinds.join(" and ")),
             () if !kinds.is_empty() => format!(
                 "the request was sent with {}. Check that this is valid, has the rights, and is where the API looks for it",
                 kinds.join(", and ")
@@ -76,7 +66,7 @@ impl Credentials {
                  them, add it to hosts in the auth block",
                 origin_of(answered)
             ),
-            () if self.signs_in(request, &talk.presented) => {
+            () if self.signs_in(request, &caller.presented) => {
                 format!("the request was sent with the plugin's own headers, and nothing from the host. {how_to_send}")
             }
             () => format!("the request was sent with no credentials. {how_to_send}"),

@@ -5,8 +5,8 @@ use tfwasm_call::{Call, Secrets, http::Response};
 use tfwasm_grants::{Network, auth};
 use url::Url;
 
-use super::{Carried, basic, escaped, set_secret, stand_ins::in_json, stand_ins::replaced, token::alone};
-use crate::{Gateway, Rejection};
+use super::{Carried, Credentials, basic, escaped, set_secret, stand_ins::in_json, stand_ins::replaced, token::alone};
+use crate::{Rejection, issuer::Issuer};
 
 const FIELDS: [&str; 2] = ["{username}", "{password}"];
 
@@ -48,11 +48,11 @@ impl LoginRequest {
         })
     }
 
-    pub async fn fetch(&self, gateway: &Gateway, call: &Call) -> Result<String, Rejection> {
-        let asking = gateway.ask(call, &self.shown, |sent| {
+    pub async fn fetch(&self, issuer: Issuer<'_>, all: &Credentials, call: &Call) -> Result<String, Rejection> {
+        let asking = issuer.ask(call, &self.shown, |sent| {
             (sent.url, sent.body) = (self.url.clone(), self.body.clone().into());
-            gateway.credentials.endpoint_query.add(&mut sent.url, &mut Carried::default());
-            gateway.credentials.add_fixed_headers(&mut sent.headers)?;
+            all.endpoint_query.add(&mut sent.url, &mut Carried::default());
+            all.add_fixed_headers(&mut sent.headers)?;
             self.headers.iter().try_for_each(|(name, value)| set_secret(&mut sent.headers, name, value))
         });
         let response = asking.await?;

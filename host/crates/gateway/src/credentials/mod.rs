@@ -20,14 +20,15 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 pub use query::without_parameters;
 pub use session::{Login, Session};
 use stand_ins::StandIns;
-use tfwasm_call::Secrets;
+use tfwasm_call::{Call, Secrets};
 use tfwasm_grants::{Network, Origins};
 use tfwasm_model::Manifest;
 use token::Tokens;
 use url::Url;
 
 use crate::{
-    Conversation, Gateway,
+    Rejection,
+    issuer::Issuer,
     renewable::Renewable,
     request::{self, Outgoing},
     wire::Sent,
@@ -62,6 +63,17 @@ pub struct Carried {
     kinds: Vec<String>,
     /// The names of the query parameters.
     parameters: Vec<String>,
+}
+
+/// One call's part in its plugin's credentials.
+#[derive(Default)]
+pub struct Caller {
+    /// How to get a session. None for a plugin without a login step, and during that step.
+    pub login: Option<Arc<dyn Login>>,
+    pub is_login: bool,
+    pub presented: Presented,
+    /// By the last hop.
+    pub carried: Carried,
 }
 
 pub struct Credentials {
@@ -176,16 +188,17 @@ impl Credentials {
     /// Fetches whatever `request` needs and is not at hand.
     pub async fn present(
         &self,
-        gateway: &Gateway,
-        talk: &mut Conversation,
+        issuer: Issuer<'_>,
+        call: &Call,
+        caller: &Caller,
         request: &Outgoing,
-    ) -> Result<Presented, String> {
-        let is_wanted = if self.stand_ins.names("auth.token") { talk.is_login } else { !request.anonymous };
+    ) -> Result<Presented, Rejection> {
+        let is_wanted = if self.stand_ins.names("auth.token") { caller.is_login } else { !request.anonymous };
         let token = match self.tokens.as_ref().filter(|all| is_wanted && (all.is_fixed() || self.reach(&request.url))) {
-            Some(tokens) => Some(tokens.get(gateway, &talk.call).await.map_err(|rejection| rejection.noted(talk))?),
+            Some(tokens) => Some(tokens.get(issuer, self, call).await?),
             None => None,
         };
-        Ok(Presented { token, session: if request.anonymous { None } else { self.session(talk).await? } })
+        Ok(Presented { token, session: if request.anonymous { None } else { self.session(call, caller).await? } })
     }
 
     /// Forgets credentials that the API turned down. Returns whether new ones can be had.
@@ -222,10 +235,10 @@ impl Credentials {
         sent: &mut Sent,
         request: &Outgoing,
         course: Course,
-        talk: &Conversation,
+        caller: &Caller,
         carried: &mut Carried,
     ) -> Result<(), String> {
-        let token = talk.presented.token.as_deref().map(|token| &**token);
+        let token = caller.presented.token.as_deref().map(|token| &**token);
         let is_reached = course == Course::Meant && self.reach(&sent.url);
         sent.trusted = is_reached && !request.anonymous;
         // The plugin knows its session, so that may go wherever the plugin aims; a redirect is not its aim.
@@ -234,7 +247,7 @@ impl Credentials {
             let personal = request.headers.iter().filter(|(name, value)| self.is_personal(name, value));
             personal.for_each(|(name, _)| drop(sent.headers.remove(name)));
         }
-        self.stand_ins.fill(sent, token, talk.is_login, is_reached, carried)?;
+        self.stand_ins.fill(sent, token, caller.is_login, is_reached, carried)?;
         let own = std::mem::take(&mut sent.headers);
         if course == Course::Meant {
             self.endpoint_query.add(&mut sent.url, carried);
@@ -253,7 +266,7 @@ impl Credentials {
             }
             carried.kinds.extend(self.kinds.iter().cloned());
         }
-        if let Some(session) = talk.presented.session.as_ref().filter(|_| is_aimed) {
+        if let Some(session) = caller.presented.session.as_ref().filter(|_| is_aimed) {
             sent.headers.extend(session.headers.clone());
             carried.kinds.push("the session from the plugin's login step".into());
         }

@@ -12,7 +12,7 @@ use tfwasm_grants::auth::{Grant, OAuth2};
 use url::{Url, form_urlencoded};
 
 use super::{basic, jwt, set_secret, token};
-use crate::{Gateway, Rejection, wire::Sent};
+use crate::{Rejection, issuer::Issuer, wire::Sent};
 
 pub struct OAuth2Client {
     url: Url,
@@ -60,8 +60,8 @@ impl OAuth2Client {
     }
 
     /// Returns a new token, and how long it lasts.
-    pub async fn fetch(&self, gateway: &Gateway, call: &Call) -> Result<(String, Option<Duration>), Rejection> {
-        let ask = |in_header| gateway.ask(call, &self.url, move |sent| self.finish(sent, in_header));
+    pub async fn fetch(&self, issuer: Issuer<'_>, call: &Call) -> Result<(String, Option<Duration>), Rejection> {
+        let ask = |in_header| issuer.ask(call, &self.url, move |sent| self.finish(sent, in_header));
         let read = |response: &Response| tfwasm_model::parse_json::<Json>(&response.body).unwrap_or_default();
         // Servers take the client's secret in a header or in the form, and do not say which.
         let has_secret = self.settings.client_secret.is_some();

@@ -6,8 +6,8 @@ use http::HeaderMap;
 use tfwasm_call::{Call, Secrets};
 use tfwasm_model::credentials::STAND_IN_START;
 
-use super::{Credentials, secrets_in};
-use crate::{Conversation, Rejection, request};
+use super::{Caller, Credentials, secrets_in};
+use crate::{Rejection, request};
 
 /// Runs a plugin's login step.
 #[async_trait::async_trait]
@@ -18,7 +18,7 @@ pub trait Login: Send + Sync {
 
 pub struct Session {
     pub(super) headers: HeaderMap,
-    data: String,
+    pub(crate) data: String,
 }
 
 impl Session {
@@ -41,16 +41,8 @@ impl Session {
 }
 
 impl Credentials {
-    pub(super) async fn session(&self, talk: &mut Conversation) -> Result<Option<Arc<Session>>, String> {
-        let Some(login) = &talk.login else { return Ok(None) };
-        let session = self.session.get(&talk.call, || login.log_in(&talk.call)).await;
-        session.map(Some).map_err(|rejection| rejection.noted(talk))
-    }
-
-    pub async fn session_data(&self, talk: &mut Conversation) -> Result<String, String> {
-        let session = self.session(talk).await?;
-        session
-            .map(|session| session.data.clone())
-            .ok_or_else(|| "there is no session without, or during, a login step".into())
+    pub async fn session(&self, call: &Call, caller: &Caller) -> Result<Option<Arc<Session>>, Rejection> {
+        let Some(login) = &caller.login else { return Ok(None) };
+        self.session.get(call, || login.log_in(call)).await.map(Some)
     }
 }

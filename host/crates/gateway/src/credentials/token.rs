@@ -10,8 +10,8 @@ use std::{
 use tfwasm_call::{Call, Secrets, text};
 use tfwasm_grants::Network;
 
-use super::{command::TokenCommand, login::LoginRequest, oauth2::OAuth2Client};
-use crate::{Gateway, Rejection, renewable::Renewable};
+use super::{Credentials, command::TokenCommand, login::LoginRequest, oauth2::OAuth2Client};
+use crate::{Rejection, issuer::Issuer, renewable::Renewable};
 
 pub const MAX_TOKEN_BYTES: u64 = 64 << 10;
 
@@ -51,18 +51,23 @@ impl Tokens {
         Ok(Some(Tokens { source, kind, current: Renewable::default(), secrets: secrets.clone() }))
     }
 
-    pub async fn get(&self, gateway: &Gateway, call: &Call) -> Result<Arc<String>, Rejection> {
-        self.current.get(call, || self.fetch(gateway, call)).await
+    pub async fn get(&self, issuer: Issuer<'_>, all: &Credentials, call: &Call) -> Result<Arc<String>, Rejection> {
+        self.current.get(call, || self.fetch(issuer, all, call)).await
     }
 
     /// The plugin is told only that there is no token: the reason may quote a secret.
-    async fn fetch(&self, gateway: &Gateway, call: &Call) -> Result<(String, Option<Duration>), Rejection> {
+    async fn fetch(
+        &self,
+        issuer: Issuer<'_>,
+        all: &Credentials,
+        call: &Call,
+    ) -> Result<(String, Option<Duration>), Rejection> {
         let fetched = match &self.source {
             Source::Fixed(token) => Ok((token.clone(), None)),
             Source::File(path) => read("token_file", path).map(|token| (token, None)).map_err(Rejection::from),
             Source::Command(command) => command.run().await.map(|token| (token, None)),
-            Source::OAuth2(client) => client.fetch(gateway, call).await,
-            Source::Login(login) => login.fetch(gateway, call).await.map(|token| (token, None)),
+            Source::OAuth2(client) => client.fetch(issuer, call).await,
+            Source::Login(login) => login.fetch(issuer, all, call).await.map(|token| (token, None)),
         };
         let (token, lifetime) = fetched.map_err(|rejection| rejection.told_as("the host could not get a token"))?;
         self.secrets.hold_token(&token);
