@@ -114,7 +114,7 @@ fn a_jobs_id_is_never_taken_for_a_deleted_objects() {
 
 #[test]
 fn reads_that_lag_are_waited_for() {
-    for kind in ["thing", "checked"] {
+    for kind in ["thing", "checked", "hasty"] {
         let scene = Scene::new(Core::Terraform, json!({"name": kind}));
         let replica = Mutex::new((Instant::now(), None::<Value>));
         scene.answer(move |request, things| {

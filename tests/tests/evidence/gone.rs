@@ -138,3 +138,28 @@ fn a_zone_deleted_from_real_powerdns_is_made_again() {
     ws.apply().says("1 added");
     assert_eq!(dns.api("GET", zone).call().status, 200);
 }
+
+#[test]
+fn a_rename_whose_reply_is_lost_never_drops_the_object() {
+    let key = |more| json!({"appears_within": "0s", "attributes": [more]});
+    let by_name = json!({"name": "name", "type": "string", "required": true, "key": true});
+    let by_new_id = json!({"name": "id", "type": "string", "computed": true, "stable": false});
+    for (resource, is_findable) in [(key(by_name), true), (key(by_new_id), false)] {
+        let scene = Scene::new(Core::Terraform, resource);
+        scene.answer(|request, things| {
+            let name = matches!(&*request.method, "POST" | "PATCH").then(|| request.json()["name"].take())?;
+            if request.method == "PATCH" {
+                things.remove("a");
+            }
+            let made = things.insert(json!({"id": name, "name": name}));
+            Some(if request.method == "POST" { Reply::json(201, made) } else { Reply::reset() })
+        });
+        scene.one("name = \"a\"").apply();
+        scene.one("name = \"b\"").apply_fails().says("may have carried out");
+        match is_findable {
+            true => scene.ws.apply().says("0 added, 0 changed"),
+            false => scene.ws.apply_fails().says("may have renamed it"),
+        };
+        assert_eq!((scene.ws.addresses().len(), scene.things.all().len()), (1, 1));
+    }
+}

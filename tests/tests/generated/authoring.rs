@@ -50,6 +50,18 @@ fn a_new_yaml_project_passes_its_test() {
 }
 
 #[test]
+fn a_key_that_the_user_chooses_is_sent_in_the_create() {
+    let ((api, shelves), ws) = (Api::crud("/shelves"), Workspace::new(Core::Terraform));
+    let attributes = "{ id: { type: string, required: true }, room: { type: string, required: true } }";
+    let shelf = format!("{{ path: '/shelves/{{id}}', attributes: {attributes} }}");
+    ws.write("plugin.yaml", format!("name: depot\nresources:\n  shelf: {shelf}\n"));
+    crate::build(&ws).succeeds();
+    ws.env("DEPOT_ENDPOINT", api.url());
+    ws.config("resource \"wasm_depot_shelf\" \"s\" {\n  id = \"top\"\n  room = \"hall\"\n}").apply();
+    assert_eq!(shelves.all(), [serde_json::json!({"id": "top", "room": "hall"})]);
+}
+
+#[test]
 fn without_the_engine_beside_it_tfwasm_compiles_it_once() {
     let (ws, installed) = (Workspace::bare(Core::Terraform), "../installed/tfwasm");
     ws.rust()

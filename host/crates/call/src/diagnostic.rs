@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use tfwasm_model::Path;
+use tfwasm_model::{Path, http::quote};
 
-use crate::{Secrets, text};
+use crate::{Exchange, Secrets, text};
 
 /// For each paragraph, so that a long message does not push out the remedy after it.
 const MAX_PARAGRAPH_BYTES: usize = 16 << 10;
@@ -63,9 +63,11 @@ impl Diagnostic {
         self
     }
 
-    /// Adds a paragraph, unless it is there already.
-    pub fn and_once(self, paragraph: &str) -> Self {
-        if self.paragraphs.iter().any(|other| other == paragraph) { self } else { self.and(paragraph) }
+    /// Adds an exchange, unless its reply is quoted already.
+    pub fn quoting(self, exchange: &Exchange, secrets: &Secrets) -> Self {
+        let words = exchange.answer.as_ref().map(|answer| quote(&answer.head)).unwrap_or_default();
+        let is_quoted = self.paragraphs.iter().any(|paragraph| paragraph.contains(&words));
+        if is_quoted { self } else { self.and(&exchange.quoted(secrets)) }
     }
 
     pub fn with(mut self, remedy: Remedy) -> Self {

@@ -195,7 +195,7 @@ impl Attempt<'_> {
         // A refusal of a retry says nothing of the attempt before it.
         let landed = ledger.iter().rfind(|write| write.in_doubt || (write.may_have_landed() && !is_refusal));
         if let Some(write) = ledger.iter().rfind(|write| write.is_unconvincing()).filter(|_| !is_refusal) {
-            fault = fault.and_once(&write.quoted(subject.secrets()));
+            fault = fault.quoting(write, subject.secrets());
         }
         let Some(request) = landed.map(ToString::to_string) else { return Err(fault) };
         let found = if self.seen_absent { subject.look_after(planned, &self.call).await } else { None };

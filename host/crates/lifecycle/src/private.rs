@@ -78,6 +78,8 @@ pub fn without_grace(bytes: &[u8]) -> Vec<u8> {
 impl Private {
     /// As `due`: the id has never led to an object.
     pub const NEVER_SEEN: u64 = u32::MAX as u64;
+    /// As `due`: a failed update may have given the object a key that nobody knows.
+    pub const ADRIFT: u64 = Self::NEVER_SEEN - 1;
 
     pub fn adopted() -> Self {
         Private { adopted: true, ..Private::default() }

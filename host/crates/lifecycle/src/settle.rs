@@ -135,7 +135,9 @@ impl Work<'_> {
             true => private.spellings.keep_only(&subject.root, &state),
             false => private.spellings = spellings,
         }
-        if wrote && (self.may_have_predecessor() || !(has_read || subject.was_read_back(&state, ledger))) {
+        // After an update, a plugin's own read may have been stale, and given way to the write's reply.
+        let has_shown = has_read || (self.prior.is_null() && subject.was_read_back(&state, ledger));
+        if wrote && (self.may_have_predecessor() || !has_shown) {
             let replaced = (!self.prior.is_null()).then(|| subject.fingerprint(&self.prior));
             if replaced.as_ref().is_none_or(|replaced| *replaced != subject.fingerprint(&state)) {
                 (private.appears_by, private.replaced) = (subject.moment(subject.lag()), replaced.unwrap_or_default());
@@ -156,7 +158,8 @@ impl Work<'_> {
         };
         let detail = format!(
             "For {path}, the plugin {plugin} returned {what}. The state now holds what it returned, so the next plan shows \
-             both. Change the configuration to match. If the two mean the same, the plugin's author can declare them equal."
+             both. Change the configuration to match. If the two mean the same, the plugin's author can declare them equal \
+             (`equal = \"server\"`); if the API ignores changes to it, `replace`."
         );
         let summary = format!("The result for {} differs from the plan", subject.type_name);
         Diagnostic::error(summary, detail).at(in_source(path, &subject.root.ty))

@@ -43,7 +43,7 @@ impl Work<'_> {
         let outcome = match result {
             Ok(returned) => self.confirm(returned, &call, private.clone(), report).await,
             Err(fault) => Err(match doubted(call.ledger()) {
-                Some(write) => fault.and(&write.quoted(subject.secrets())),
+                Some(write) => fault.quoting(write, subject.secrets()),
                 None => fault,
             }),
         };
@@ -52,14 +52,17 @@ impl Work<'_> {
             Err(fault) => fault,
         };
         // Without this, the next refresh could find the old key gone, and forget the object.
-        let renamed = self.prior_with_planned_key().filter(|_| call.ledger().iter().any(Exchange::may_have_landed));
-        if checkpoint.is_none() && renamed.is_none() {
+        let may_have_landed = call.ledger().iter().any(Exchange::may_have_landed);
+        let renamed = self.prior_with_planned_key().filter(|_| may_have_landed);
+        let is_adrift = may_have_landed && checkpoint.is_none() && !subject.key_of(planned).is_known();
+        if checkpoint.is_none() && renamed.is_none() && !is_adrift {
             return Err(fault);
         }
         report.push(fault);
         let renamed =
             renamed.map_or(private.renamed.clone(), |state| subject.key_of(&state).to_json(&subject.key_type));
-        let private = Private { appears_by: subject.moment(subject.lag()), renamed, ..private };
+        let due = if is_adrift { Private::ADRIFT } else { private.due };
+        let private = Private { appears_by: subject.moment(subject.lag()), renamed, due, ..private };
         Ok(Written { state: checkpoint.unwrap_or_else(|| prior.clone()), private })
     }
 
@@ -96,7 +99,11 @@ impl Work<'_> {
             Ok(Some(found)) => found,
             _ => return Err(unconfirmed("No read could show that the change was made, so the state stays as it was.")),
         };
-        let (comparison, _) = self.await_result(returned, call, &private, report).await;
+        // No lag explains a change that the API has turned down in so many words.
+        let comparison = match write.success().is_some_and(|answer| answer.denies()) {
+            true => self.compare(&returned, report).await,
+            false => self.await_result(returned, call, &private, report).await.0,
+        };
         if !names_it && comparison.mismatches.len() + comparison.unmoved.len() > 0 {
             return Err(unconfirmed("A read shows that the change was not made."));
         }

@@ -173,7 +173,7 @@ fn declare(field: &mut Field, mut words: Map<String, Json>, at: &At<'_>) -> Resu
     if says("write_only") {
         (attribute.computed, attribute.replace, attribute.unreturned, field.receive) = (false, false, false, None);
     }
-    if attribute.configurable() && !was_configurable && field.send.is_none() && field.parameter.is_none() {
+    if attribute.configurable() && !was_configurable && field.send.is_none() {
         (field.send, field.in_create, field.in_update) = (field.receive.clone(), true, true);
     }
     // What the document took for fixed can then be sent in an update.

@@ -2,7 +2,8 @@
 //! host's. The schema is whatever manifest the test stamps into the file.
 //!
 //! A create takes the plan's `locks` first, and one in `then` after its checkpoint. The resource `polled`
-//! waits for its object after a 202, and `checked` reads it back after each write.
+//! waits for its object after a 202, and `checked` reads it back after each write. So does `hasty`, which
+//! then returns what the write answered.
 
 #![cfg(target_family = "wasm")]
 
@@ -97,6 +98,7 @@ fn finish(kind: &str, url: &str, written: Object) -> Result<String, Error> {
                 None if kind == "polled" => wait::backoff(attempts.next().unwrap_or_default())?,
                 None => return Err(error("the object is not there")),
             },
+            "hasty" => break get(url).map(|_| written)?,
             _ => break written,
         }
     };

@@ -82,7 +82,9 @@ impl Subject {
         let mut patience = self.patience_until(sought.private.appears_by);
         let mut seen = self.read(sought, report).await?;
         // After a rename in doubt, finding the old key may be lag too.
-        let is_open = |seen: &Seen<'_>| seen.is_gone() || !sought.private.renamed.is_empty();
+        let is_open = |seen: &Seen<'_>| {
+            seen.is_gone() || !sought.private.renamed.is_empty() || sought.private.due == Private::ADRIFT
+        };
         while is_open(&seen) && !seen.call.ledger().is_empty() && patience.pause(&seen.call).await? {
             seen = self.read(sought, report).await?;
         }
@@ -162,6 +164,7 @@ impl Subject {
 
 fn still_due(call: &Invocation<'_>, private: &Private) -> Diagnostic {
     let cause = match private.due {
+        Private::ADRIFT => "The object is not where it was, and an update that failed may have renamed it.",
         Private::NEVER_SEEN => {
             "The API accepted the create, but the id that it gave has never led to an object. It may be a job's id."
         }
