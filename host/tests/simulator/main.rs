@@ -35,9 +35,17 @@ async fn the_state_tells_the_truth() {
     }
     // The shortest histories are the easiest to read.
     broken.sort_by_key(|(log, _)| log.len());
-    broken.iter().take(5).for_each(|(log, how)| println!("{}\n{how}\n", log.join("\n")));
+    broken.iter().take(20).for_each(|(log, how)| println!("{}\n{how}\n", log.join("\n")));
     assert!(broken.is_empty(), "{} histories broke an invariant", broken.len());
     assert!(failures >= seeds().count(), "only {failures} commands met a fault");
+}
+
+/// A refusal in a 200 after an outside edit, and a tainted object that the API does not show yet.
+#[tokio::test]
+async fn rare_deletes_leave_no_orphan() {
+    for seed in [56454, 89977] {
+        assert_eq!(History::new(seed, None).live().await, Ok(()), "seed {seed}");
+    }
 }
 
 #[tokio::test]

@@ -38,6 +38,8 @@ impl Subject {
             if let Ok(mut seen) = self.read(sought, &mut Report::new()).await {
                 private = private.after(&mut seen.call);
             }
+            // Nor is it known how new the object is.
+            private.appears_by = self.moment(self.lag());
         }
         let sought = Sought { state: prior, private: &private, timeout, is_check: true };
         let created = locked(&self.memory.created).get(&key).cloned();
@@ -81,7 +83,12 @@ impl Subject {
         let answer = doubted.answer.as_ref().filter(|answer| answer.is_success() && !answer.denies());
         let may_lag = answer.is_some() && !doubted.was_redirected();
         // A singleton is reset, and a soft delete marks its object. Behind a page, a change may be anyone's.
-        let may_stay = answer.is_some_and(|answer| may_lag && (!answer.is_page || doubted.method != "DELETE"));
+        // So it may after what looks like a refusal, unless that is the object itself.
+        let tail = self.tail(sought.state);
+        let may_stay = answer.is_some_and(|answer| {
+            let is_refusal = answer.looks_refused() && tail.is_some_and(|tail| !tail.is_in(answer));
+            may_lag && !is_refusal && (!answer.is_page || doubted.method != "DELETE")
+        });
         let mut patience = self.patience();
         loop {
             let seen = self.observe(sought, &mut Report::new()).await;
