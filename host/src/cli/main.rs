@@ -18,6 +18,8 @@ mod plugins;
 mod progress;
 mod provider;
 mod push;
+mod sdk;
+mod shipped;
 mod stamp;
 mod test;
 mod watch;
@@ -40,6 +42,7 @@ enum Command {
     Install(install::Args),
     New(new::Args),
     Build(build::Args),
+    UpdateSdk(sdk::Args),
     Inspect(inspect::Args),
     Call(call::Args),
     Mock(mock::Args),
@@ -58,6 +61,7 @@ async fn main() -> ExitCode {
         Command::Install(args) => install::run(args),
         Command::New(args) => new::run(args),
         Command::Build(args) => build::run(args).await,
+        Command::UpdateSdk(args) => sdk::run(args),
         Command::Inspect(args) => inspect::run(args).await,
         Command::Call(args) => call::run(args).await,
         Command::Mock(args) => mock::run(args).await,

@@ -5,26 +5,39 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::oci::Reference;
+use crate::{oci::Reference, shipped};
+
+/// Starts a shipped plugin's name in the lock.
+const SHIPPED: &str = "shipped:";
 
 #[derive(Clone)]
 pub enum Location {
     File(PathBuf),
     Registry(Reference),
+    /// The name of a plugin that comes with tfwasm.
+    Shipped(&'static str),
 }
 
 impl Location {
     pub fn typed(text: &str) -> Result<Location, String> {
         let path = Path::new(text);
+        if let Some(name) = shipped::named(text.strip_prefix(SHIPPED).unwrap_or(text)).filter(|_| !path.is_file()) {
+            return Ok(Location::Shipped(name));
+        }
         if path.exists() || (text.to_ascii_lowercase().ends_with(".wasm") && !text.contains("://")) {
             return Ok(Location::File(path.to_owned()));
         }
-        text.parse()
-            .map(Location::Registry)
-            .map_err(|cause| format!("there is no such file, and as a reference: {cause}"))
+        text.parse().map(Location::Registry).map_err(|cause| {
+            let shipped = shipped::names().collect::<Vec<_>>().join(", ");
+            format!("there is no such file, and as a reference: {cause}. The shipped plugins are {shipped}")
+        })
     }
 
     pub fn from_lock(text: &str, folder: &Path) -> Result<Location, String> {
+        if let Some(name) = text.strip_prefix(SHIPPED).filter(|name| !name.contains('/')) {
+            let name = shipped::named(name).ok_or("this tfwasm ships no such plugin. Use the version that added it")?;
+            return Ok(Location::Shipped(name));
+        }
         if text.starts_with(['.', '/']) || Path::new(text).is_absolute() {
             return Ok(Location::File(folder.join(text)));
         }
@@ -58,6 +71,7 @@ impl fmt::Display for Location {
         match self {
             Location::File(path) => path.display().fmt(out),
             Location::Registry(reference) => reference.fmt(out),
+            Location::Shipped(name) => write!(out, "{SHIPPED}{name}"),
         }
     }
 }

@@ -16,15 +16,15 @@ use tfwasm_call::{Diagnostic, Secrets, text::printable};
 use tfwasm_model::Manifest;
 use tfwasm_runtime::{Runtime, Source};
 
-use crate::{folder, inspect, oci::Registry, output, progress, stamp::write_atomically};
+use crate::{folder, inspect, oci::Registry, output, progress, shipped, stamp::write_atomically};
 use location::Location;
 
-/// Add a plugin from an OCI registry or a file and lock its digest, or restore the locked plugins
+/// Add a shipped plugin, or one from an OCI registry or a file, and lock its digest, or restore the locked plugins
 #[derive(clap::Args)]
 pub struct Args {
-    /// A reference such as registry.example.com/acme/inventory:1.0.0, or a .wasm file. Without one, the plugins
-    /// in plugins.lock are restored
-    #[arg(value_name = "REFERENCE|FILE", value_parser = Location::typed)]
+    /// A shipped plugin such as rest, a reference such as registry.example.com/acme/inventory:1.0.0, or a .wasm
+    /// file. Without one, the plugins in plugins.lock are restored
+    #[arg(value_name = "NAME|REFERENCE|FILE", value_parser = Location::typed)]
     source: Option<Location>,
 
     /// The plugins folder [default: those in TFWASM_PLUGINS, adding to the first; or else plugins]
@@ -70,6 +70,18 @@ async fn add(location: &Location, folder: &Path, force: bool) -> anyhow::Result<
     let locked = Lock::read(folder)?.plugins;
     let source = Source::new(match location {
         Location::File(path) => catalog::read_plugin(path).map_err(anyhow::Error::msg)?,
+        Location::Shipped(name) => {
+            let source = Source::new(shipped::plugin(name).await?);
+            let is_another = |entry: &&Entry| entry.source != location.to_string() && entry.digest != source.digest;
+            if let Some(entry) = locked.get(*name).filter(is_another).filter(|_| !force) {
+                bail!(
+                    "the lock has a plugin of that name from {}. Run `tfwasm add` to restore that one, or replace it \
+                     with --force",
+                    printable(&entry.source)
+                );
+            }
+            source.bytes
+        }
         Location::Registry(reference) => {
             let registry = Registry::for_pulling(reference).await?;
             let digest = registry.resolve().await?;
@@ -137,7 +149,7 @@ async fn examine(source: &Source) -> anyhow::Result<std::sync::Arc<Manifest>> {
     Ok(manifest)
 }
 
-/// Returns whether the file had to be fetched. No plugin runs: the digest is the whole check.
+/// Returns whether the file had to be fetched. No fetched plugin runs: the digest is the whole check.
 async fn restore(folder: &Path, name: &str, entry: &Entry) -> anyhow::Result<bool> {
     let file = lock::file_for(folder, name, &[&entry.digest]);
     if lock::has_digest(&file, &[&entry.digest]) {
@@ -146,6 +158,15 @@ async fn restore(folder: &Path, name: &str, entry: &Entry) -> anyhow::Result<boo
     let source = Source::new(match Location::from_lock(&entry.source, folder).map_err(anyhow::Error::msg)? {
         Location::File(path) => catalog::read_plugin(&path).map_err(anyhow::Error::msg)?,
         Location::Registry(reference) => Registry::for_pulling(&reference).await?.download(&entry.digest).await?,
+        Location::Shipped(name) => {
+            let bytes = shipped::plugin(name).await?;
+            ensure!(
+                Source::new(bytes.clone()).digest == entry.digest,
+                "this tfwasm ships another build of it. Use the tfwasm that added it, or accept this build with \
+                 `tfwasm add {name}`"
+            );
+            bytes
+        }
     });
     ensure!(
         source.digest == entry.digest,

@@ -1,5 +1,7 @@
 //! All that `new` and `build` need to know about a guest language.
 
+pub mod embedded;
+pub mod pyproject;
 mod python;
 mod rust;
 mod slim;
@@ -7,7 +9,7 @@ mod typescript;
 pub mod yaml;
 
 use std::{
-    io,
+    env, io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -31,6 +33,8 @@ pub struct Language {
     pub source_extensions: &'static [&'static str],
     /// The names of folders that tools fill. They are neither watched nor committed.
     pub generated_folders: &'static [&'static str],
+    /// Where a project keeps its copy of the SDK, which is all of `files` that lies there.
+    pub sdk_folder: Option<&'static str>,
     /// The files of a new plugin with this name. `new` adds the README, `.gitignore` and `example/`.
     pub files: fn(name: &str) -> Vec<File>,
     /// Builds the project in this folder, and returns the path of the component.
@@ -81,6 +85,11 @@ pub fn find_project(folder: &Path) -> anyhow::Result<(&Path, &'static Language)>
     })
 }
 
+/// A program that came with tfwasm's wheel or npm package, whose launcher names it in `variable`. Else `name`, on `PATH`.
+fn packaged_tool(variable: &str, name: &str) -> PathBuf {
+    env::var_os(variable).filter(|path| !path.is_empty()).unwrap_or_else(|| name.into()).into()
+}
+
 /// Runs a build tool and returns its standard output. Its standard error goes to the user.
 ///
 /// `install` completes the sentence "Install it …".
@@ -98,7 +107,7 @@ pub fn run_tool(command: &mut Command, install: &str) -> anyhow::Result<String> 
 fn build_folder(project: &Path, sdk_file: &str) -> anyhow::Result<PathBuf> {
     ensure!(
         project.join(sdk_file).is_file(),
-        "{} lacks the SDK's {sdk_file}. Copy the folder tfwasm from a project that `tfwasm new` made",
+        "{} lacks the SDK's {sdk_file}. Restore it with `tfwasm update-sdk`",
         project.display()
     );
     let folder = project.join("build");

@@ -9,15 +9,16 @@ use std::{
 use anyhow::Context;
 use include_dir::{Dir, include_dir};
 
-use super::{File, Language, build_folder, run_tool, slim};
+use super::{File, Language, build_folder, packaged_tool, pyproject, run_tool, slim};
 
 pub const PYTHON: Language = Language {
     name: "python",
     marker: "plugin.py",
     main_file: "plugin.py",
     test_command: "python3 -m unittest",
-    source_extensions: &["py"],
+    source_extensions: &["py", "toml"],
     generated_folders: &["build", "__pycache__", ".venv"],
+    sdk_folder: Some("tfwasm"),
     files,
     compile,
 };
@@ -32,7 +33,7 @@ fn files(name: &str) -> Vec<File> {
     let mut files = vec![
         File::new(PYTHON.main_file, code.replace("\"inventory\"", &format!("\"{name}\""))),
         File::new("test_plugin.py", include_str!("../../../../guests/python/template/test_plugin.py")),
-        File::new("mypy.ini", include_str!("../../../../guests/python/template/mypy.ini")),
+        pyproject::template(name),
         File::new(PLUGIN_WIT, tfwasm_model::WIT),
         File::new("tfwasm/LICENSE", include_str!("../../../../LICENSE-MIT")),
     ];
@@ -45,7 +46,8 @@ fn compile(project: &Path) -> anyhow::Result<PathBuf> {
     let component = build_folder(project, PLUGIN_WIT)?.join("plugin.wasm");
     let environment = project.join(".venv");
     let installed = environment.join(if cfg!(windows) { "Scripts/componentize-py.exe" } else { "bin/componentize-py" });
-    let mut command = Command::new(if installed.is_file() { installed } else { "componentize-py".into() });
+    let packaged = packaged_tool("TFWASM_COMPONENTIZE_PY", "componentize-py");
+    let mut command = Command::new(if installed.is_file() { installed } else { packaged });
     if environment.is_dir() && env::var_os("VIRTUAL_ENV").is_none() {
         command.env("VIRTUAL_ENV", environment);
     }
@@ -54,7 +56,8 @@ fn compile(project: &Path) -> anyhow::Result<PathBuf> {
         .env("RUST_BACKTRACE", "0")
         .args(["--quiet", "--wit-path", PLUGIN_WIT, "--wit-path", "tfwasm/component/world.wit"])
         .args(["--world", "tfwasm:python/python", "componentize", "tfwasm.component.exports", "--output"])
-        .arg(&component);
+        .arg(&component)
+        .args(pyproject::python_path(project)?.iter().flat_map(|folder| ["--python-path", folder]));
     run_tool(&mut command, INSTALL)?;
     let built = fs::read(&component).with_context(|| format!("cannot read {}", component.display()))?;
     let slimmed = slim::component(&built).context("componentize-py wrote a damaged component")?;

@@ -20,6 +20,7 @@ pub const RUST: Language = Language {
     test_command: "cargo test",
     source_extensions: &["rs", "toml"],
     generated_folders: &["target"],
+    sdk_folder: Some("vendor"),
     files,
     compile,
 };

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Context;
 use include_dir::{Dir, include_dir};
 
-use super::{File, Language, build_folder, run_tool};
+use super::{File, Language, build_folder, packaged_tool, run_tool};
 
 pub const TYPESCRIPT: Language = Language {
     name: "typescript",
@@ -19,6 +19,7 @@ pub const TYPESCRIPT: Language = Language {
     test_command: "npm install && npm test",
     source_extensions: &["ts", "js", "mjs", "json"],
     generated_folders: &["build", "node_modules"],
+    sdk_folder: Some("tfwasm"),
     files,
     compile,
 };
@@ -58,7 +59,7 @@ fn compile(project: &Path) -> anyhow::Result<PathBuf> {
     }
     let installed =
         project.ancestors().map(|folder| folder.join("node_modules/.bin").join(JCO)).find(|jco| jco.is_file());
-    let mut command = Command::new(installed.unwrap_or_else(|| JCO.into()));
+    let mut command = Command::new(installed.unwrap_or_else(|| packaged_tool("TFWASM_JCO", JCO)));
     command
         .current_dir(project)
         .args(["componentize", "tfwasm/component/exports.ts", "--wit", "build/wit"])

@@ -11,7 +11,10 @@ use tfwasm::catalog::GENERAL_ADDRESS;
 use tfwasm_model::check_plugin_name;
 use tfwasm_openapi::Project;
 
-use crate::language::{self, File, Language, yaml::YAML};
+use crate::{
+    language::{self, File, Language, yaml::YAML},
+    sdk::Sdk,
+};
 
 /// Start a plugin in a new folder, from an OpenAPI document or with a resource to edit
 #[derive(clap::Args)]
@@ -73,7 +76,7 @@ fn from_document(name: &str, document: &Path, only: &[String]) -> anyhow::Result
 fn from_template(name: &str, language: &Language) -> Vec<File> {
     let if_code = |text| if language.test_command.is_empty() { "" } else { text };
     let values = [
-        ("{sdk}", if_code(" The project holds its own copy of the SDK.")),
+        ("{sdk}", if_code(" The project holds its own copy of the SDK, which `tfwasm update-sdk` renews.")),
         ("{unit_tests}", if_code("| `{test_command}` | Runs the unit tests against scripted HTTP replies. |\n")),
         ("{name}", name),
         ("{NAME}", &name.to_uppercase()),
@@ -88,7 +91,7 @@ fn from_template(name: &str, language: &Language) -> Vec<File> {
         File::new("example/update.tfvars", "# `tfwasm test` applies this as an update.\nslots = 20\n"),
         ignore_file(language),
     ];
-    (language.files)(name).into_iter().chain(shared).collect()
+    (language.files)(name).into_iter().chain(shared).chain(Sdk::of(language).map(|sdk| sdk.record_file())).collect()
 }
 
 fn ignore_file(language: &Language) -> File {

@@ -17,10 +17,7 @@ use tfwasm_openapi::{
 use super::{Test, var_file};
 use crate::{
     build::build,
-    language::{
-        self,
-        yaml::{self, YAML},
-    },
+    language::{self, yaml::YAML},
     stamp::write_atomically,
 };
 
@@ -42,7 +39,7 @@ pub async fn run(folder: &Path, updates: &[PathBuf], start: impl AsyncFn() -> Re
         // The copy of the lock would refuse this build.
         drop(fs::remove_file(test.scratch.path("plugins/plugins.lock")));
         let file = test.scratch.path(&format!("plugins/{}.wasm", plugin.name()));
-        write_atomically(&file, &plugin.join_for_learning(&yaml::engine()?)?)?;
+        write_atomically(&file, &plugin.join_for_learning(&crate::shipped::engine()?)?)?;
 
         eprintln!("Learning from {}", folder.display());
         let outcome = tokio::task::block_in_place(|| {
