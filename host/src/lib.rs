@@ -6,3 +6,8 @@ mod provider;
 mod wiring;
 
 pub use provider::Provider;
+
+/// musl's own allocator has one lock for all threads, and hands memory back to the kernel at every turn.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

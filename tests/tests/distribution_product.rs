@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 use tfwasm_tests::{Core, Launch, Workspace, artifacts, files_under, root, tools};
 use xtask::build::{CLI, Guest, PROVIDER, Profile};
+use xtask::platform::Platform;
 use xtask::shell::{cargo, entries, executable};
 use xtask::{cargo_target_dir, dist};
 
@@ -33,14 +34,22 @@ fn the_release_archive_is_all_that_a_user_needs() {
     shipped.iter().for_each(|name| _ = artifacts::plugin(name));
     artifacts::engine();
     let (ws, profile) = (Workspace::bare(Core::Terraform), Profile::inherited());
-    let archive = dist::archive(profile, &ws.home()).unwrap();
+    let archive = dist::archive(Platform::native().unwrap(), profile, &ws.home()).unwrap();
+    let sums = dist::checksums(std::slice::from_ref(&archive), &ws.home()).unwrap();
+    ws.program("sha256sum").arg("--check").arg(sums).current_dir(ws.home()).outcome().succeeds().says(".tar.gz: OK");
     ws.program("tar").arg("-xzf").arg(archive).arg("--strip-components=1").outcome().succeeds();
 
     let programs = [PROVIDER, CLI].map(|name| format!("bin/{}", executable(name)));
-    let expected = ["LICENSE-APACHE", "LICENSE-MIT"].map(String::from).into_iter().chain(programs.clone());
+    let expected =
+        ["APACHE", "MIT", "THIRD-PARTY"].map(|name| format!("LICENSE-{name}")).into_iter().chain(programs.clone());
     let expected = expected.chain([format!("bin/{}", xtask::build::ENGINE)]);
     let expected = expected.chain(shipped.iter().map(|name| format!("plugins/{name}.wasm")));
     assert_eq!(files_under(&ws.dir()), expected.map(|name| ws.path(name)).collect::<Vec<_>>());
+    let notices = ws.read("LICENSE-THIRD-PARTY");
+    for phrase in ["\nwasmtime v", "\nwit-bindgen v", "LLVM Exceptions", "Mozilla Public License", "Rich Felker"] {
+        assert!(notices.contains(phrase), "{phrase}");
+    }
+    assert!(!notices.contains("\nproptest v"), "only what is linked");
     if cfg!(target_os = "linux") {
         for program in programs {
             let libraries = ws.program("ldd").arg(program).outcome();

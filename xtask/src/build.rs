@@ -1,8 +1,9 @@
 //! Building the host's two binaries and the guests, and where the results lie.
 
+use crate::platform::Platform;
 use crate::shell::{CommandExt, cargo, entries, executable, lock};
 use crate::tools::guest_cargo;
-use crate::{cargo_target_dir, root};
+use crate::{cargo_target_dir, cross, root};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,8 @@ pub const CLI: &str = "tfwasm";
 
 /// The component of plugins with no code, which `tfwasm` finds beside itself.
 pub const ENGINE: &str = "tfwasm-engine.wasm";
+
+const BINARIES: [&str; 3] = ["--package", "tfwasm", "--bins"];
 
 /// Which build of the host is in use. Guests are always optimised.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,8 +43,12 @@ impl Profile {
         }
     }
 
+    pub(crate) fn folder(self) -> &'static str {
+        if self == Self::Dev { "debug" } else { "release" }
+    }
+
     pub fn cargo_output(self) -> PathBuf {
-        cargo_target_dir().join(if self == Self::Dev { "debug" } else { "release" })
+        cargo_target_dir().join(self.folder())
     }
 
     pub fn engine(self) -> PathBuf {
@@ -49,11 +56,14 @@ impl Profile {
     }
 
     pub fn binary(self, name: &str) -> PathBuf {
+        self.bin_dir().join(executable(name))
+    }
+
+    pub(crate) fn bin_dir(self) -> PathBuf {
         match self {
             Self::Dev => self.cargo_output(),
             Self::Release => dist_dir().join("bin"),
         }
-        .join(executable(name))
     }
 }
 
@@ -70,19 +80,23 @@ pub fn release(with_test_guests: bool) -> Result<()> {
     guests(&wanted, Profile::Release)
 }
 
+/// Builds both binaries for this machine.
 pub fn host(profile: Profile) -> Result<()> {
+    match profile {
+        Profile::Dev => cargo().args(["build", "--quiet"]).args(BINARIES).run(),
+        Profile::Release => host_for(Platform::native()?, profile),
+    }
+}
+
+/// Builds both binaries as they are released for `platform`.
+pub fn host_for(platform: Platform, profile: Profile) -> Result<()> {
+    cross::cargo("build", &[platform])?.args(["--profile", profile.name()]).args(BINARIES).run()?;
     if profile == Profile::Dev {
-        return cargo().args(["build", "--quiet", "--package", "tfwasm", "--bins"]).run();
+        return Ok(());
     }
     for name in [PROVIDER, CLI] {
-        let mut cargo = cargo();
-        cargo.args(["rustc", "--release", "--package", "tfwasm", "--bin", name]);
-        if cfg!(target_os = "linux") {
-            // Given to the last step only, so the dependencies are shared with every other release build.
-            cargo.args(["--", "-C", "target-feature=+crt-static"]);
-        }
-        cargo.run()?;
-        let (built, published) = (profile.cargo_output().join(executable(name)), profile.binary(name));
+        let built = platform.cargo_output(profile).join(platform.executable(name));
+        let published = platform.binary(profile, name);
         if is_stale(&published, &[&built])? {
             publish(&built, &published, |_| Ok(()))?;
         }
@@ -118,10 +132,7 @@ pub fn guests(guests: &[Guest], profile: Profile) -> Result<()> {
         if !guest.shipped {
             publish(&built, &published, |_| Ok(()))?;
         } else if is_stale(&published, &[&built, &cli])? {
-            let cache = root().join("target/stamp-cache");
-            publish(&built, &published, |file| {
-                Command::new(&cli).arg("stamp").arg(file).env("TFWASM_CACHE", cache).run()
-            })?;
+            publish(&built, &published, |file| Command::new(&cli).arg("stamp").arg(file).run())?;
         }
     }
     Ok(())
@@ -157,7 +168,7 @@ impl Guest {
         dir.join(format!("{}.wasm", self.name))
     }
 
-    fn package(&self) -> String {
+    pub(crate) fn package(&self) -> String {
         format!("{}-{}", self.name, if self.shipped { "plugin" } else { "guest" })
     }
 }

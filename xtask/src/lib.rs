@@ -1,7 +1,10 @@
 //! What `cargo xtask` and the test harness share: the tools, and how the host and the guests are built.
 
 pub mod build;
+pub mod cross;
 pub mod dist;
+mod licences;
+pub mod platform;
 pub mod shell;
 pub mod tools;
 

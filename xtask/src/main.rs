@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use std::process::{Command, ExitCode};
 use std::{env, thread};
 use xtask::build::{self, Profile};
+use xtask::platform::Platform;
 use xtask::shell::{CommandExt, cargo, executable};
 use xtask::tools;
 
@@ -16,7 +17,7 @@ Usage: cargo xtask COMMAND
 
   demo [--dev]                        Apply, plan and destroy against a loopback API
   build                               Put release builds in target/dist
-  dist                                Build, and pack the release archive in target/dist
+  dist [--all]                        Build, and pack the release in target/dist, for this platform or all five
   test                                Run every test
   test [--dev] CARGO_TEST_ARGS...     Run some end-to-end tests, such as `--test basics hello`
   docs [--dev]                        Write the shipped plugins' pages in docs/reference
@@ -38,7 +39,8 @@ fn main() -> ExitCode {
         ["build"] if profile == Profile::Release => build::release(false),
         ["test"] if profile == Profile::Release => test_everything(),
         ["test", args @ ..] => test_end_to_end(profile, args),
-        ["dist"] if profile == Profile::Release => dist(),
+        ["dist"] if profile == Profile::Release => Platform::native().and_then(|native| dist(&[native])),
+        ["dist", "--all"] if profile == Profile::Release => dist(&Platform::ALL),
         ["docs"] => reference_pages(profile),
         ["lint"] => lint::all(),
         ["demo"] => demo(profile),
@@ -82,9 +84,15 @@ fn prepare(profile: Profile, with_test_guests: bool) -> Result<()> {
     }
 }
 
-fn dist() -> Result<()> {
+fn dist(platforms: &[Platform]) -> Result<()> {
     build::release(false)?;
-    println!("{}", xtask::dist::archive(Profile::Release, &build::dist_dir())?.display());
+    let (out, mut packed) = (build::dist_dir(), Vec::new());
+    for &platform in platforms {
+        build::host_for(platform, Profile::Release)?;
+        packed.push(xtask::dist::archive(platform, Profile::Release, &out)?);
+    }
+    packed.push(xtask::dist::checksums(&packed, &out)?);
+    packed.iter().for_each(|file| println!("{}", file.display()));
     Ok(())
 }
 

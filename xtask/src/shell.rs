@@ -48,7 +48,7 @@ pub fn cargo_from(bin: &Path) -> Command {
 }
 
 /// Build scripts watch the variables that `cargo run` gave this process, so inheriting them would cause rebuilds.
-fn nested_cargo(program: impl AsRef<OsStr>) -> Command {
+pub(crate) fn nested_cargo(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(root()).env_remove("CARGO");
     for (name, _) in env::vars_os() {

@@ -3,12 +3,12 @@
 mod rust;
 mod source;
 
-pub use rust::{guest_cargo, guest_rust_bin};
+pub use rust::{guest_cargo, guest_rust_bin, rust_bin};
 
 use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
 use anyhow::{Context, Result};
-use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmTypes, Pip, Script};
+use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmTypes, Pip, PipWith, Script};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -43,6 +43,7 @@ tools! {
     CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
     CARGO_DENY = tool("cargo-deny", "0.19.0", Conda("cargo-deny")).or_on_path(" 0.19.");
     CARGO_MACHETE = tool("cargo-machete", "0.9.1", Conda("cargo-machete")).or_on_path("0.9.");
+    CARGO_ZIGBUILD = tool("cargo-zigbuild", "0.24.0", PipWith("ziglang==0.15.2"));
 
     COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
     MYPY = tool("mypy", "2.4.1", Pip).or_on_path("mypy 2.4.");

@@ -1,4 +1,4 @@
-//! A Rust toolchain that builds for WASI. Only guests use it.
+//! A Rust toolchain with the standard library of a given target.
 
 use super::source::{conda, conda_client, debian};
 use super::{install_once, tools_dir};
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const CONDA_VERSION: &str = "1.96.0";
-const TARGETS: [&str; 2] = ["wasm32-wasip2", "wasm32-wasip1"];
+const WASI_TARGETS: [&str; 2] = ["wasm32-wasip2", "wasm32-wasip1"];
 
 /// The guests' cargo, in their workspace.
 pub fn guest_cargo() -> Result<Command> {
@@ -19,57 +19,69 @@ pub fn guest_cargo() -> Result<Command> {
     Ok(cargo)
 }
 
-/// The folder that holds `cargo` and `rustc`: the machine's if it has the targets, else conda-forge's, else rustup's.
 pub fn guest_rust_bin() -> Result<PathBuf> {
+    rust_bin(&WASI_TARGETS)
+}
+
+/// The folder that holds `cargo` and `rustc`: the machine's if it has `targets`, else conda-forge's, else rustup's.
+pub fn rust_bin(targets: &[&str]) -> Result<PathBuf> {
+    let remedy = || format!("cannot get Rust's standard library: run `rustup target add {}`", targets.join(" "));
     let sysroot = PathBuf::from(Command::new("rustc").args(["--print", "sysroot"]).read()?);
-    if TARGETS.iter().all(|target| target_libs(&sysroot, target).exists()) {
+    if targets.iter().all(|target| target_dir(&sysroot, target).exists()) {
         return Ok(sysroot.join("bin"));
     }
     if conda_client().is_some() && find_on_path("apt-get").is_some() {
-        let dir = tools_dir().join(format!("wasi-rust-{CONDA_VERSION}"));
-        install_once(&dir, || assemble(&dir)).with_context(remedy)?;
-        return Ok(dir.join("rust/bin"));
+        return assemble(targets).with_context(remedy);
     }
-    Command::new("rustup").args(["target", "add"]).args(TARGETS).run().with_context(remedy)?;
+    Command::new("rustup").args(["target", "add"]).args(targets).run().with_context(remedy)?;
     Ok(sysroot.join("bin"))
 }
 
-fn remedy() -> String {
-    format!("cannot get a Rust toolchain for WASI: run `rustup target add {}`", TARGETS.join(" "))
+fn target_dir(sysroot: &Path, target: &str) -> PathBuf {
+    sysroot.join("lib/rustlib").join(target)
 }
 
-fn target_libs(sysroot: &Path, target: &str) -> PathBuf {
-    sysroot.join("lib/rustlib").join(target).join("lib")
+fn assemble(targets: &[&str]) -> Result<PathBuf> {
+    let dir = tools_dir().join(format!("wasi-rust-{CONDA_VERSION}"));
+    let sysroot = dir.join("rust");
+    install_once(&dir, || {
+        conda(&sysroot, &["rust", "rust-src"].map(|package| format!("{package}={CONDA_VERSION}")))?;
+        WASI_TARGETS.iter().try_for_each(|target| build_std(&sysroot, target))
+    })?;
+    for target in targets.iter().filter(|target| !WASI_TARGETS.contains(target)) {
+        install_once(&target_dir(&sysroot, target), || build_std(&sysroot, target))?;
+    }
+    Ok(sysroot.join("bin"))
 }
 
-/// conda-forge has no WASI targets, so their standard library is built from its sources against Debian's libc.
-fn assemble(dir: &Path) -> Result<()> {
-    let (sysroot, scratch) = (dir.join("rust"), dir.join("scratch"));
-    conda(&sysroot, &["rust", "rust-src"].map(|package| format!("{package}={CONDA_VERSION}")))?;
-    debian(&scratch, "wasi-libc")?;
-    let libc = scratch.join("usr/lib/wasm32-wasi");
+/// conda-forge lacks most targets, so their standard library is built from its sources.
+fn build_std(sysroot: &Path, target: &str) -> Result<()> {
+    let (scratch, libs) = (target_dir(sysroot, target).join("scratch"), target_dir(sysroot, target).join("lib"));
+    let self_contained = libs.join("self-contained");
+    fs::create_dir_all(&self_contained)?;
+    fs::create_dir_all(&scratch)?;
+    let is_wasi = WASI_TARGETS.contains(&target);
+    // Zig brings the C library of every other target.
+    if is_wasi {
+        debian(&scratch, "wasi-libc")?;
+        for name in ["crt1-command.o", "crt1-reactor.o", "libc.a"] {
+            fs::copy(scratch.join("usr/lib/wasm32-wasi").join(name), self_contained.join(name))?;
+        }
+    }
     let manifest = "[package]\nname = \"empty\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n[workspace]\n";
     fs::write(scratch.join("Cargo.toml"), manifest)?;
     fs::write(scratch.join("lib.rs"), "")?;
-
-    for target in TARGETS {
-        cargo_from(&sysroot.join("bin"))
-            .args(["build", "--quiet", "--release", "--target-dir", "target", "--target", target])
-            .arg("-Zbuild-std=std,panic_abort")
-            .current_dir(&scratch)
-            .env("RUSTC_BOOTSTRAP", "1")
-            .env("CARGO_ENCODED_RUSTFLAGS", format!("-L{}\x1f-Cembed-bitcode=yes", libc.display()))
-            .run()?;
-        let libs = target_libs(&sysroot, target);
-        fs::create_dir_all(libs.join("self-contained"))?;
-        for file in entries(&scratch.join("target").join(target).join("release/deps")) {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if !name.ends_with(".d") && !name.starts_with("libempty") {
-                fs::copy(&file, libs.join(&*name))?;
-            }
-        }
-        for name in ["crt1-command.o", "crt1-reactor.o", "libc.a"] {
-            fs::copy(libc.join(name), libs.join("self-contained").join(name))?;
+    cargo_from(&sysroot.join("bin"))
+        .args(["build", "--quiet", "--release", "--target-dir", "target", "--target", target])
+        .arg(if is_wasi { "-Zbuild-std=std,panic_abort" } else { "-Zbuild-std=std,panic_unwind" })
+        .current_dir(&scratch)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", format!("-L{}\x1f-Cembed-bitcode=yes", self_contained.display()))
+        .run()?;
+    for file in entries(&scratch.join("target").join(target).join("release/deps")) {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        if !name.ends_with(".d") && !name.starts_with("libempty") {
+            fs::copy(&file, libs.join(&*name))?;
         }
     }
     remove_dir_if_present(&scratch)

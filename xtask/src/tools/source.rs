@@ -20,6 +20,8 @@ pub enum Source {
     /// Type declarations from npm, which arrive as a folder for `--typeRoots`.
     NpmTypes(&'static str),
     Pip,
+    /// A PyPI package, and the version to take of one that it depends on.
+    PipWith(&'static str),
     Cargo,
     /// A script in the repository that fills the folder it is given.
     Script(&'static str),
@@ -37,12 +39,8 @@ impl Source {
                 .arg(dir)
                 .arg(format!("{package}@{version}"))
                 .run(),
-            Self::Pip => {
-                Command::new("python3").args(["-m", "venv"]).arg(dir).run()?;
-                Command::new(dir.join(VENV_BIN).join("pip"))
-                    .args(["install", "-q", &format!("{name}=={version}")])
-                    .run()
-            }
+            Self::Pip => pip(dir, &[&format!("{name}=={version}")]),
+            Self::PipWith(dependency) => pip(dir, &[&format!("{name}=={version}"), dependency]),
             Self::Cargo => cargo()
                 .args(["install", "--quiet", "--locked", "--debug", name, "--version", version, "--root"])
                 .arg(dir)
@@ -62,7 +60,7 @@ impl Source {
             Self::Conda(_) | Self::Cargo => "bin",
             Self::Debian(_) => "usr/bin",
             Self::Npm(_) => "node_modules/.bin",
-            Self::Pip => VENV_BIN,
+            Self::Pip | Self::PipWith(_) => VENV_BIN,
         };
         Path::new(bin).join(executable(tool.name))
     }
@@ -72,13 +70,18 @@ impl Source {
             Self::Conda(_) | Self::CondaProvider => "micromamba, mamba or conda, with access to conda-forge",
             Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
             Self::Npm(_) | Self::NpmTypes(_) => "Node.js 20 or later, with npm",
-            Self::Pip => "Python 3.11 or later, with its venv module",
+            Self::Pip | Self::PipWith(_) => "Python 3.11 or later, with its venv module",
             Self::Cargo => "cargo and a C compiler",
         }
     }
 }
 
 const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+fn pip(dir: &Path, packages: &[&str]) -> Result<()> {
+    Command::new("python3").args(["-m", "venv"]).arg(dir).run()?;
+    Command::new(dir.join(VENV_BIN).join("pip")).args(["install", "-q"]).args(packages).run()
+}
 
 pub fn conda_client() -> Option<PathBuf> {
     ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path)
