@@ -64,7 +64,8 @@ impl Subject {
                 timeout: self.timeout(if is_new { "create" } else { "update" }, &timeouts),
             };
             let written = if is_new { work.create(report).await? } else { work.update(report).await? };
-            Ok(Object { state: self.join(written.state, timeouts), private: written.private.lasting().encode() })
+            let private = self.noting_irreplaceable(written.private.lasting(), &written.state);
+            Ok(Object { state: self.join(written.state, timeouts), private: private.encode() })
         };
         attempt.await.unwrap_or_else(|fault| {
             report.push(fault);

@@ -7,6 +7,7 @@ mod adoption;
 mod apply;
 mod create;
 mod delete;
+mod dropped;
 mod ephemeral;
 mod evidence;
 mod function;

@@ -35,6 +35,7 @@ impl Subject {
                  upgrade hook. Until it has them, use its earlier build."
             ))
         })?;
+        self.warn_of_undeclared(&json, report);
         Ok(self.join(storable(&state, &self.root.ty), stored_timeouts(self, &json)))
     }
 

@@ -37,6 +37,9 @@ impl Subject {
         let ((written, timeouts), (prior, prior_timeouts)) =
             (self.split(request.config), self.split(request.prior.state));
         let stored = Private::decode(&request.prior.private)?;
+        if !prior.is_null() && !written.is_null() {
+            self.warn_of_stripped(&stored, report);
+        }
         let mut private = Private { withheld: !stored.is_ours() && prior.is_null(), ..stored.lasting() };
         let (state, replace) = match written {
             Value::Null => (Value::Null, Vec::new()),

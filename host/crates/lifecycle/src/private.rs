@@ -47,6 +47,12 @@ pub(super) struct Private {
     /// The last write was only accepted, so the first read gives the server's spellings.
     #[serde(rename = "async", skip_serializing_if = "std::ops::Not::not")]
     pub unanswered: bool,
+    /// The attributes whose stored values nothing may give again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<String>,
+    /// The schema version that has those names.
+    #[serde(rename = "v", skip_serializing_if = "is_zero")]
+    pub holds_at: u64,
     /// In a plan: Terraform passed no private bytes, as for a tainted object that it replaces.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub withheld: bool,

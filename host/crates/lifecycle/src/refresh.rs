@@ -39,8 +39,9 @@ impl Subject {
             let is_stale = private.appears_by > 0
                 && (private.replaced == self.fingerprint(&state) || self.has_same_id(&prior, &state) == Some(false));
             if !(is_stale && patience.pause(&seen.call).await?) {
-                let private = private.lasting().caught_up().after(&mut seen.call).encode();
-                return Ok(Object { state: self.join(state, timeouts), private });
+                self.warn_of_stripped(&private, report);
+                let private = self.noting_irreplaceable(private.lasting().caught_up().after(&mut seen.call), &state);
+                return Ok(Object { state: self.join(state, timeouts), private: private.encode() });
             }
         }
     }
