@@ -46,7 +46,11 @@ impl Callable<'_> {
 
 impl Provider {
     pub fn new(catalog: Catalog, log: &Log) -> Self {
-        let commons = Commons::new(log.clone(), Tape::from_environment(log));
+        Provider::with_tape(catalog, log, Tape::from_environment(log))
+    }
+
+    pub fn with_tape(catalog: Catalog, log: &Log, tape: Option<Arc<Tape>>) -> Self {
+        let commons = Commons::new(log.clone(), tape);
         let (leases, config_type, run) = Default::default();
         Provider { catalog, leases, commons, config_type, run }
     }
@@ -77,7 +81,7 @@ impl Provider {
 
     /// Starts a run. A block that was written is checked now, and any other when its plugin is used.
     pub fn configure(&self, config: Value) -> Report {
-        self.secrets().conceal_sensitive(&config, self.config_type());
+        self.secrets().conceal_settings(&config, self.config_type());
         let is_named = self.catalog.around.named.is_some();
         let blocks = match config {
             Value::Object(blocks) if !is_named => blocks,

@@ -81,7 +81,7 @@ impl Connections {
         let http = &network.http;
         let proxies =
             network.proxy()?.map_or_else(|| Proxies::from_variables(|name| env::var(name).ok()), Proxies::only);
-        proxies.passwords().for_each(|password| secrets.conceal(password));
+        proxies.passwords().for_each(|password| secrets.conceal_unstorable(password));
         let identity = network.auth.client_cert.as_deref().zip(network.auth.client_key.as_deref());
         let timeout = http.timeout.as_deref().map_or(Ok(DEFAULT_TIMEOUT), text::duration)?;
         let asked_for_certificate = Arc::<AtomicBool>::default();

@@ -112,7 +112,10 @@ impl Grants {
 
         let mut written_settings: Vec<_> = (0..hosts_own).map(|index| written.at(index).clone()).collect();
         let stand_ins = stand_ins::hide(manifest, &auth, &mut written_settings, &mut variables, secrets)?;
-        variables.iter().filter(|(name, _)| variables::is_secret(name)).for_each(|(_, value)| secrets.conceal(value));
+        variables
+            .iter()
+            .filter(|(name, _)| variables::is_secret(name))
+            .for_each(|(_, value)| secrets.conceal_unstorable(value));
 
         let mut network = Network {
             endpoint,

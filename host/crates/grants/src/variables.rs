@@ -71,7 +71,7 @@ pub fn settings(
     };
     let ty = Type::Object(manifest.settings.iter().zip(&fields).map(declared).collect());
     let settings = with_defaults(&Value::Object(fields), &ty);
-    secrets.conceal_sensitive(&settings, &ty);
+    secrets.conceal_settings(&settings, &ty);
     let problems: Vec<_> =
         tfwasm_model::validate(&settings, &ty).iter().map(|problem| format!("the setting {problem}")).collect();
     if problems.is_empty() { Ok(settings.to_json(&ty)) } else { Err((problems.join("; "), needs)) }

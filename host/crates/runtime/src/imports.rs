@@ -144,7 +144,7 @@ impl call::Host for State {
         ensure!(self.concealed_bytes <= MAX_CONCEALED_BYTES, "it concealed more than the limit of 1 MiB");
         match &self.scope {
             Scope::Granted { access, .. } => self.secrets.of(&access.manifest.name).conceal(&secret),
-            _ => self.secrets.hold(&secret),
+            _ => self.secrets.hide(&secret),
         }
         Ok(())
     }

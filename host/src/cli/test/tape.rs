@@ -47,32 +47,27 @@ impl Tape {
     }
 
     pub fn begin(&mut self, name: &str) -> Result<()> {
-        let Some(script) = &self.script else {
-            self.heard.steps.push(Step { step: name.into(), calls: Vec::new() });
-            return Ok(fs::write(self.folder.path().join(recording::JOURNAL), "")?);
-        };
+        self.heard.steps.push(Step { step: name.into(), calls: Vec::new() });
+        fs::write(self.folder.path().join(recording::JOURNAL), "")?;
+        let Some(script) = &self.script else { return Ok(()) };
         super::scratch::files_in(self.folder.path(), |name| name.starts_with(recording::TAKEN))
             .iter()
             .try_for_each(fs::remove_file)?;
-        let only = script.only(name);
-        fs::write(self.folder.path().join(recording::SCRIPT), only.to_json())?;
-        self.heard.steps.extend(only.steps);
-        Ok(())
+        Ok(fs::write(self.folder.path().join(recording::SCRIPT), script.only(name).to_json())?)
     }
 
     /// The calls of the current step that made requests.
     pub fn collect(&mut self) -> Result<&[Call]> {
         let step = self.heard.steps.last_mut().context("no step has begun")?;
-        if self.script.is_none() {
-            let journal = fs::read_to_string(self.folder.path().join(recording::JOURNAL))
-                .context("the provider could not note its requests")?;
-            step.calls.clear();
-            for line in journal.lines() {
-                let entry: Entry = tfwasm_model::parse_json(line.as_bytes()).map_err(anyhow::Error::msg)?;
-                entry.secrets.iter().for_each(|secret| self.secrets.conceal(secret));
-                self.heard.endpoints.extend(entry.endpoint);
-                step.calls.extend(Some(entry.call).filter(|call| !call.exchanges.is_empty()));
-            }
+        let journal = fs::read_to_string(self.folder.path().join(recording::JOURNAL))
+            .context("the provider could not note its requests")?;
+        step.calls.clear();
+        for line in journal.lines() {
+            let entry: Entry = tfwasm_model::parse_json(line.as_bytes()).map_err(anyhow::Error::msg)?;
+            entry.secrets.iter().for_each(|secret| self.secrets.conceal(secret));
+            entry.unstorable.iter().for_each(|secret| self.secrets.conceal_unstorable(secret));
+            self.heard.endpoints.extend(entry.endpoint);
+            step.calls.extend(Some(entry.call).filter(|call| !call.exchanges.is_empty()));
         }
         Ok(&step.calls)
     }

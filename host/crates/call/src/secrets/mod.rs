@@ -4,7 +4,7 @@ mod escapes;
 mod known;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     iter,
     ops::Range,
     sync::{Arc, Mutex},
@@ -34,6 +34,9 @@ const MAX_SEARCHED_BYTES: usize = 1 << 20;
 /// Nobody can guess a token this long, so it is safe for a plugin to learn that it holds one.
 const MIN_UNGUESSABLE_BYTES: usize = 16;
 
+/// A shorter credential may be in the state by chance.
+const MIN_UNSTORABLE_CHARACTERS: usize = 12;
+
 type Shared<T> = Arc<Mutex<T>>;
 
 /// Clones share what they know.
@@ -46,6 +49,7 @@ pub struct Secrets {
     /// Those of the plugin that this handle is for.
     own: Option<Shared<Known>>,
     by_plugin: Shared<HashMap<String, Shared<Known>>>,
+    unstorable: Shared<HashSet<String>>,
 }
 
 impl Secrets {
@@ -59,14 +63,38 @@ impl Secrets {
         self.own.iter().chain([&self.all]).for_each(|known| Self::learn(known, secret));
     }
 
-    /// Remembers a secret that the host keeps from the plugin.
+    /// Remembers a credential or a write-only value that the plugin has seen.
+    pub fn conceal_unstorable(&self, secret: &str) {
+        self.conceal(secret);
+        self.note_unstorable(secret);
+    }
+
+    /// Keeps a text out of messages, and leaves it in what any plugin gets back.
+    pub fn hide(&self, text: &str) {
+        Self::learn(&self.all, text);
+    }
+
+    /// Remembers a credential that the host keeps from the plugin.
     pub fn hold(&self, secret: &str) {
-        Self::learn(&self.all, secret);
+        self.hide(secret);
+        self.note_unstorable(secret);
+    }
+
+    fn note_unstorable(&self, secret: &str) {
+        let secret = secret.trim();
+        if secret.chars().count() >= MIN_UNSTORABLE_CHARACTERS && !is_stand_in(secret) {
+            locked(&self.unstorable).insert(secret.to_owned());
+        }
+    }
+
+    /// The credentials and write-only values that are long enough to look for in a state.
+    pub fn unstorable(&self) -> Vec<String> {
+        locked(&self.unstorable).iter().cloned().collect()
     }
 
     /// As [`Self::hold`], for a token that is sent as it is, and that a server may echo to the plugin.
     pub fn hold_token(&self, token: &str) {
-        if token.trim().len() >= MIN_UNGUESSABLE_BYTES { self.conceal(token) } else { self.hold(token) }
+        if token.trim().len() >= MIN_UNGUESSABLE_BYTES { self.conceal_unstorable(token) } else { self.hold(token) }
     }
 
     /// Prepares for `text` being quoted up to `end` with an ellipsis, which may cut a secret short.
@@ -74,7 +102,7 @@ impl Secrets {
         let near = &text.as_bytes()[..text.len().min(end + MAX_ENCODED_BYTES)];
         let cut = find(&self.all, near, MAX_LAYERS, Sought::Pieces).into_iter().filter(|range| range.end > end);
         let pieces = cut.filter_map(|range| text.get(range.start..end)).filter(|piece| !piece.is_empty());
-        pieces.for_each(|piece| self.hold(&format!("{piece}…")));
+        pieces.for_each(|piece| self.hide(&format!("{piece}…")));
     }
 
     /// Adds a secret, and the forms of it that undoing escapes would not find.
@@ -99,18 +127,25 @@ impl Secrets {
 
     /// Remembers every string and number in `value`.
     pub fn conceal_all(&self, value: &Value) {
-        match value.plain() {
-            Value::String(text) => self.conceal(text),
-            Value::Number(number) => self.conceal(&number.to_string()),
-            other => other.children().for_each(|child| self.conceal_all(child)),
-        }
+        each_text(value, &|text| self.conceal(text));
     }
 
     /// Remembers the values of the sensitive and write-only attributes.
     pub fn conceal_sensitive(&self, value: &Value, ty: &Type) {
         value.each_field(ty, &mut |attribute, field| {
-            if attribute.sensitive || attribute.write_only {
+            if attribute.write_only {
+                each_text(field, &|text| self.conceal_unstorable(text));
+            } else if attribute.sensitive {
                 self.conceal_all(field);
+            }
+        });
+    }
+
+    /// Remembers the sensitive values of a provider's block, which are credentials.
+    pub fn conceal_settings(&self, value: &Value, ty: &Type) {
+        value.each_field(ty, &mut |attribute, field| {
+            if attribute.sensitive || attribute.write_only {
+                each_text(field, &|text| self.conceal_unstorable(text));
             }
         });
     }
@@ -152,6 +187,14 @@ impl Secrets {
     /// Whether `bytes` hold one of the plugin's own secrets.
     pub fn is_known_in(&self, bytes: &[u8]) -> bool {
         self.remove_whole(bytes, MIN_EMBEDDED_BYTES) != bytes
+    }
+}
+
+fn each_text(value: &Value, visit: &impl Fn(&str)) {
+    match value.plain() {
+        Value::String(text) => visit(text),
+        Value::Number(number) => visit(&number.to_string()),
+        other => other.children().for_each(|child| each_text(child, visit)),
     }
 }
 

@@ -86,7 +86,7 @@ impl Credentials {
         });
         let in_request = in_request.map(|(name, value)| {
             // A shorter one is more likely a flag, and would riddle messages.
-            Some(value).filter(|value| value.len() >= 8).inspect(|value| self.secrets.hold(value));
+            Some(value).filter(|value| value.len() >= 8).inspect(|value| self.secrets.hide(value));
             (name.into_owned(), "the plugin sees it, and it may be in plans and in the state")
         });
         let in_endpoint = self.endpoint_query.secret_names.iter();

@@ -31,7 +31,7 @@ impl Session {
                     "the session's {name} header holds a stand-in, which works only in the login step"
                 ));
             }
-            secrets_in(value).for_each(|secret| secrets.conceal(secret));
+            secrets_in(value).for_each(|secret| secrets.conceal_unstorable(secret));
             let (name, mut value) = request::header(name, value)?;
             value.set_sensitive(true);
             headers.append(name, value);

@@ -7,6 +7,7 @@
 mod format;
 mod mask;
 mod replay;
+mod transcript;
 
 use std::{
     collections::HashSet,
@@ -23,6 +24,7 @@ use replay::Player;
 use serde::{Deserialize, Serialize};
 use tfwasm_call::{Level, Log, http::Response, locked};
 use tfwasm_model::{Type, Value};
+pub use transcript::transcript;
 use url::Url;
 
 pub const VARIABLE: &str = "TFWASM_TEST_FOLDER";
@@ -44,10 +46,12 @@ pub struct Entry {
     pub endpoint: Option<(String, String)>,
     /// Those that the process has learnt since its last entry.
     pub secrets: Vec<String>,
+    /// Likewise, those that must not reach the state.
+    pub unstorable: Vec<String>,
 }
 
 enum Mode {
-    Record { journal: PathBuf, told: Mutex<HashSet<String>> },
+    Record,
     Replay(Result<Player, String>),
 }
 
@@ -55,17 +59,34 @@ enum Mode {
 pub struct Tape {
     mode: Mode,
     log: Log,
+    /// Gets each call as it ends.
+    hear: Box<dyn Fn(Entry) + Send + Sync>,
+    /// The secrets of earlier entries, and which of them were unstorable.
+    told: [Mutex<HashSet<String>>; 2],
 }
 
 impl Tape {
     /// The one that [`VARIABLE`] names, if any.
     pub fn from_environment(log: &Log) -> Option<Arc<Tape>> {
         let folder = PathBuf::from(std::env::var_os(VARIABLE)?);
+        let (journal, own_log) = (folder.join(JOURNAL), log.clone());
         let mode = match folder.join(SCRIPT).exists() {
             true => Mode::Replay(Player::new(folder, log.secrets.clone())),
-            false => Mode::Record { journal: folder.join(JOURNAL), told: Mutex::default() },
+            false => Mode::Record,
         };
-        Some(Arc::new(Tape { mode, log: log.clone() }))
+        let hear = Box::new(move |entry| {
+            if let Err(cause) = append(&journal, &entry) {
+                // A recording with a hole in it would mislead, and could miss a secret.
+                own_log.host(Level::Error, format_args!("cannot write {}: {cause}", journal.display()));
+                let _ = std::fs::remove_file(&journal);
+            }
+        });
+        Some(Arc::new(Tape { mode, log: log.clone(), hear, told: Default::default() }))
+    }
+
+    /// One that writes no file, and hands each call to `hear`.
+    pub fn listening(log: &Log, hear: impl Fn(Entry) + Send + Sync + 'static) -> Arc<Tape> {
+        Arc::new(Tape { mode: Mode::Record, log: log.clone(), hear: Box::new(hear), told: Default::default() })
     }
 
     pub fn is_replay(&self) -> bool {
@@ -127,7 +148,10 @@ impl Take {
         let Mode::Replay(player) = &self.tape.mode else { return None };
         Some(player.as_ref().map_err(String::clone).and_then(|player| {
             self.call.exchanges.push(player.matched(asked.exchange()));
-            player.answer(&self.call, &mut self.following, asked)
+            let outcome = player.answer(&self.call, &mut self.following, asked);
+            let answered = self.call.exchanges.pop().map(|exchange| exchange.answered(asked.url, &outcome));
+            self.call.exchanges.extend(answered);
+            outcome
         }))
     }
 
@@ -139,15 +163,13 @@ impl Take {
 
 impl Drop for Take {
     fn drop(&mut self) {
-        let Tape { mode: Mode::Record { journal, told }, log } = &*self.tape else { return };
-        let mut secrets = log.secrets.known();
-        secrets.retain(|secret| locked(told).insert(secret.clone()));
-        let entry = Entry { call: std::mem::take(&mut self.call), endpoint: self.endpoint.take(), secrets };
-        if let Err(cause) = append(journal, &entry) {
-            // A recording with a hole in it would mislead, and could miss a secret.
-            log.host(Level::Error, format_args!("cannot write {}: {cause}", journal.display()));
-            let _ = std::fs::remove_file(journal);
-        }
+        let Tape { log, hear, told, .. } = &*self.tape;
+        let untold = |mut secrets: Vec<String>, told| {
+            secrets.retain(|secret| HashSet::insert(&mut locked(told), secret.clone()));
+            secrets
+        };
+        let (secrets, unstorable) = (untold(log.secrets.known(), &told[0]), untold(log.secrets.unstorable(), &told[1]));
+        hear(Entry { call: std::mem::take(&mut self.call), endpoint: self.endpoint.take(), secrets, unstorable });
     }
 }
 
