@@ -239,6 +239,36 @@ fn every_page_is_read_or_the_list_fails() {
 }
 
 #[test]
+fn offsets_and_graphql_cursors_are_followed_and_a_told_wait_is_kept() {
+    // Longer than the one retry's own pause.
+    const LIMIT: Duration = Duration::from_millis(1500);
+    let limited_since = Mutex::new(None);
+    let api = Api::start(move |request| {
+        let from = match &*request.path {
+            "/closed" => return Reply::text(200, "busy for 86400000"),
+            "/graphql" => request.json()["variables"]["after"].as_u64().unwrap_or(0),
+            _ => request.param("page").map_or(0, |offset| offset.parse().unwrap()),
+        };
+        let is_limited = || limited_since.lock().unwrap().get_or_insert_with(Instant::now).elapsed() < LIMIT;
+        if request.path == "/graphql" && from > 0 && is_limited() {
+            return Reply::text(200, format!("busy for {}", LIMIT.as_millis()));
+        }
+        let items: Vec<_> = (from..7).take(3).collect();
+        Reply::json(200, json!({ "items": items, "cursor": from + 3, "more": from + 3 < 7 }))
+    });
+    let list = |name: &'static str| (name, json!({ "do": "pages", "url": name, "by": name }));
+    let graphql = ("graphql", with(list("graphql").1, json!({ "method": "POST", "body": "{}" })));
+    let cases = [list("offset"), list("number"), graphql, ("closed", send("GET closed"))];
+    let cases = run(&api, "max_retries = 1", cases.into_iter().collect());
+    for name in ["offset", "graphql"] {
+        assert_eq!(*cases.result(name), json!([0, 1, 2, 3, 4, 5, 6]));
+    }
+    cases.failed("number", &["page counts items and not pages", "must page by offset"]);
+    cases.failed("closed", &["asks for a wait of 86400 s"]);
+    assert_eq!(api.log().iter().filter(|line| *line == "POST /graphql").count(), 4);
+}
+
+#[test]
 fn parallel_calls_share_a_rate_limit_and_a_lock() {
     // Four requests in each fifth of a second, so that most calls lose several turns.
     let window = Mutex::new((Instant::now(), 0));

@@ -97,7 +97,7 @@ pub fn is_refusal(reply: &Json) -> bool {
         || ["status", "result"].iter().any(|name| reply[name].as_str().is_some_and(is_failure))
 }
 
-fn explanation(json: &Json) -> Option<String> {
+pub(super) fn explanation(json: &Json) -> Option<String> {
     let parts: Vec<String> = match json {
         Json::String(text) => vec![text.clone()],
         Json::Array(items) => items.iter().filter_map(explanation).collect(),

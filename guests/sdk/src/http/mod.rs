@@ -15,15 +15,16 @@ mod pages;
 mod request;
 mod response;
 mod route;
+mod setback;
 
 pub use multipart::Multipart;
 pub use pages::{Pages, Paging};
 pub use request::Request;
 pub use response::Response;
 pub use route::{RawUrl, Route, Segment, escape};
+pub use setback::Setback;
 
 use crate::Context;
-pub use crate::bindings::tfwasm::plugin::http::Setback;
 
 /// Starts requests that share a base URL and headers; see [`Context::client`].
 #[derive(Clone)]

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::{request::pointer, response::subject};
+use super::{Response, Setback, request::pointer, response::subject, setback};
 use crate::{
     Context, Error, Json, Result, Value,
-    bindings::tfwasm::plugin::http::{self, NextPage},
+    bindings::tfwasm::plugin::http::{self, Slot},
     host,
     schema::parse,
 };
@@ -19,6 +19,8 @@ pub enum Paging<'a> {
     Url(&'a str),
     /// In this query parameter, counting from 1, until a page is empty or `X-Total-Count` is met.
     Number(&'a str),
+    /// As `Number`, counting items from 0.
+    Offset(&'a str),
     /// In a token that one page gives and the next request carries.
     Cursor {
         /// The token's place in the body.
@@ -39,7 +41,9 @@ pub struct Pages<'a, T> {
 struct Pager {
     next: Option<Result<http::Request>>,
     items_at: String,
-    paging: NextPage,
+    paging: http::Paging,
+    more_at: Option<String>,
+    resend_if: Option<fn(&Response) -> Option<Setback>>,
     subject: String,
     items: std::vec::IntoIter<Json>,
 }
@@ -50,17 +54,24 @@ impl<'a, T: Value> Pages<'a, T> {
         first: Result<http::Request>,
         items_at: String,
         paging: Paging<'_>,
+        resend_if: Option<fn(&Response) -> Option<Setback>>,
     ) -> Self {
+        let slot = |parameter: &str| Slot::Parameter(parameter.to_owned());
         let paging = match paging {
-            Paging::Link => NextPage::Link,
-            Paging::Url(place) => NextPage::Url(pointer(place)),
-            Paging::Number(parameter) => NextPage::Number(parameter.to_owned()),
-            Paging::Cursor { at, parameter } => NextPage::Cursor((pointer(at), parameter.into())),
+            Paging::Link => http::Paging::Link,
+            Paging::Url(place) => http::Paging::Url(pointer(place)),
+            Paging::Number(parameter) => http::Paging::Number(slot(parameter)),
+            Paging::Offset(parameter) => http::Paging::Offset(slot(parameter)),
+            Paging::Cursor { at, parameter } => {
+                http::Paging::Cursor((pointer(at), slot(parameter)))
+            }
         };
         let pager = Pager {
             next: Some(first),
             items_at,
             paging,
+            more_at: None,
+            resend_if,
             subject: String::new(),
             items: Vec::new().into_iter(),
         };
@@ -69,6 +80,24 @@ impl<'a, T: Value> Pages<'a, T> {
             pager,
             item: PhantomData,
         }
+    }
+
+    /// Takes the [`Paging`]'s parameter as a place in the request's JSON body, such as
+    /// `variables.after`.
+    pub fn in_body(mut self) -> Self {
+        use http::Paging::{Cursor, Number, Offset};
+        if let Number(slot) | Offset(slot) | Cursor((_, slot)) = &mut self.pager.paging
+            && let Slot::Parameter(place) = slot
+        {
+            *slot = Slot::Body(pointer(place));
+        }
+        self
+    }
+
+    /// Goes on while the reply is true at this place, such as GraphQL's `hasNextPage`.
+    pub fn more_at(mut self, place: &str) -> Self {
+        self.pager.more_at = Some(pointer(place));
+        self
     }
 
     /// Fetches every page.
@@ -89,7 +118,12 @@ impl Pager {
             let Some(request) = self.next.take().transpose()? else {
                 break;
             };
-            let page = host::http::fetch_page(&request, &self.items_at, &self.paging);
+            let sent = host::http::query_page(&request);
+            let Response(reply) = setback::outlast(&request, sent, self.resend_if)?;
+            let more_at = self.more_at.as_deref();
+            let page =
+                host::http::read_page(&request, &reply, &self.items_at, &self.paging, more_at);
+            drop(reply);
             let page = page.map_err(Error::from_host)?;
             if let Json::Array(items) = parse(page.items.as_bytes())? {
                 self.items = items.into_iter();

@@ -1,6 +1,6 @@
 //! Building and sending one request.
 
-use super::{Client, Multipart, Pages, Paging, Response, Segment, Setback, escape, route};
+use super::{Client, Multipart, Pages, Paging, Response, Segment, Setback, escape, route, setback};
 use crate::{
     Context, Error, Json, Result, Value, api,
     bindings::tfwasm::plugin::http::{self, Retry},
@@ -152,7 +152,7 @@ impl<'a> Request<'a> {
     }
 
     /// Sends the request again whenever `setback` finds, inside a response, that the API is busy or
-    /// the session has ended. The host limits how often. It does not see [pages](Self::pages).
+    /// the session has ended. The host limits how often.
     pub fn resend_if(mut self, setback: fn(&Response) -> Option<Setback>) -> Self {
         self.resend_if = Some(setback);
         self
@@ -187,11 +187,7 @@ impl<'a> Request<'a> {
             true => host::http::query(wire),
             false => host::http::send(wire),
         };
-        let mut response = Response(sent.map_err(Error::from_host)?);
-        while let Some(setback) = resend_if.and_then(|find| find(&response)) {
-            response = Response(host::http::resend(wire, setback).map_err(Error::from_host)?);
-        }
-        Ok(response)
+        setback::outlast(wire, sent, resend_if)
     }
 
     /// Sends the request and returns the response, whatever its status.
@@ -237,11 +233,8 @@ impl<'a> Request<'a> {
     /// Fetches the items of a JSON list, a page at a time as they are needed.
     pub fn pages<T: Value>(mut self, paging: Paging<'_>) -> Pages<'a, T> {
         self.default_header("Accept", "application/json");
-        if self.read_only && self.wire.retry == Retry::Standard {
-            self.wire.retry = Retry::Idempotent;
-        }
         let first = self.prepare().cloned();
-        Pages::new(self.cx, first, self.reply_at, paging)
+        Pages::new(self.cx, first, self.reply_at, paging, self.resend_if)
     }
 
     /// Returns the reply, and what to call it in a message.

@@ -101,7 +101,7 @@ pub mod http {
     use super::{Reply, error, with_state};
     use crate::{
         Json,
-        bindings::tfwasm::plugin::http::{NextPage, Page, Request, Response, Setback},
+        bindings::tfwasm::plugin::http::{Page, Paging, Request, Response, Setback, Slot},
         testing::script::{play, resolve},
     };
 
@@ -121,35 +121,68 @@ pub mod http {
         send(request)
     }
 
-    pub fn fetch_page(request: &Request, items: &str, next: &NextPage) -> Reply<Page> {
-        let reply = send(request)?;
-        if let Some(failure) = reply.failure {
+    pub fn resend_after(request: &Request, milliseconds: u64) -> Reply<Response> {
+        super::wait::sleep(milliseconds)?;
+        send(request)
+    }
+
+    pub fn query_page(request: &Request) -> Reply<Response> {
+        send(request)
+    }
+
+    pub fn read_page(
+        request: &Request,
+        reply: &Response,
+        items: &str,
+        next: &Paging,
+        more: Option<&str>,
+    ) -> Reply<Page> {
+        if let Some(failure) = &reply.failure {
             return Err(error(failure));
         }
-        let next = match next.clone() {
-            NextPage::Link => model::NextPage::Link,
-            NextPage::Url(pointer) => model::NextPage::Url(pointer),
-            NextPage::Number(parameter) => model::NextPage::Number(parameter),
-            NextPage::Cursor((pointer, parameter)) => {
-                model::NextPage::Cursor { pointer, parameter }
-            }
+        let layout = model::Layout {
+            items: items.to_owned(),
+            next: next_page(next.clone()),
+            more: more.map(str::to_owned),
         };
-        let url = resolve(&request.url);
-        let earlier = with_state(|state| state.script.earlier_items.remove(&url)).unwrap_or(0);
-        let body = model::without_bom(&reply.body);
-        let page = model::read_page(&url, &reply.headers, body, items, &next, earlier);
-        let page = page.map_err(error)?;
-        let next = page.next.map(|url| {
-            let count = earlier + page.items.len();
-            with_state(|state| state.script.earlier_items.insert(url.clone(), count));
-            Request {
-                url: url.into(),
-                ..request.clone()
-            }
+        let asked = model::Address {
+            url: resolve(&request.url),
+            body: request.body.clone(),
+        };
+        let fetched = model::Fetched {
+            asked: &asked,
+            url: &asked.url,
+            headers: &reply.headers,
+            body: model::without_bom(&reply.body),
+        };
+        let page = with_state(|state| {
+            state
+                .script
+                .lists
+                .read(&fetched, &layout, Ok, str::to_owned)
         });
+        let page = page.map_err(error)?;
         Ok(Page {
             items: Json::Array(page.items).to_string(),
-            next,
+            next: page.next.map(|next| Request {
+                url: next.url.into(),
+                body: next.body,
+                ..request.clone()
+            }),
         })
+    }
+
+    fn next_page(paging: Paging) -> model::NextPage {
+        let slot = |slot| match slot {
+            Slot::Parameter(name) => model::Slot::Parameter(name),
+            Slot::Body(place) => model::Slot::Body(place),
+        };
+        match paging {
+            Paging::Link => model::NextPage::Link,
+            Paging::Url(place) => model::NextPage::Url(place),
+            Paging::Number(to) => model::NextPage::Number(slot(to)),
+            Paging::Offset(to) => model::NextPage::Offset(slot(to)),
+            Paging::Cursor((place, to)) => model::NextPage::Cursor(place, slot(to)),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Scripted requests and their replies.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use url::Url;
 
@@ -26,8 +26,7 @@ type Reply = Result<(u16, Vec<u8>), String>;
 #[derive(Default)]
 pub(super) struct Script {
     steps: VecDeque<(Expectation, Reply)>,
-    /// For each page still to be fetched, how many items came before it.
-    pub(super) earlier_items: HashMap<Url, usize>,
+    pub(super) lists: tfwasm_model::http::Lists,
 }
 
 pub(super) fn resolve(url: &str) -> Url {

@@ -144,6 +144,35 @@ fn pages_are_fetched_as_they_are_needed() -> Result<()> {
 }
 
 #[test]
+fn a_graphql_list_carries_its_cursor_in_the_body_and_waits_out_a_limit() -> Result<()> {
+    let mock = Mock::new();
+    let page = |nodes, more| json!({"nodes": nodes, "info": {"end": "c", "more": more}});
+    let second = json!({"query": "q", "variables": {"after": "c"}});
+    for (sent, reply) in [
+        (json!({"query": "q"}), page([1], true)),
+        (second.clone(), json!({"wait": 12})),
+        (second, page([2], false)),
+    ] {
+        mock.expect("POST", "graphql").json(sent).reply(200, reply);
+    }
+    let cx = mock.context();
+    let request = cx
+        .post(["graphql"])
+        .json(&json!({"query": "q"}))
+        .resend_if(|reply| {
+            let seconds = reply.json::<Json>().ok()?["wait"].as_u64()?;
+            Some(Setback::BusyFor(std::time::Duration::from_secs(seconds)))
+        });
+    let pages = request.reply_at("nodes").pages::<u8>(Paging::Cursor {
+        at: "info.end",
+        parameter: "variables.after",
+    });
+    assert_eq!(pages.in_body().more_at("info.more").all()?, [1, 2]);
+    assert_eq!(mock.seen().waits, 1);
+    Ok(())
+}
+
+#[test]
 fn polling_asks_first_and_a_setback_resends() -> Result<()> {
     let mock = Mock::new();
     let cx = mock.context();

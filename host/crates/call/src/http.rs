@@ -1,5 +1,7 @@
 //! A plugin's requests and their responses. `plugin.wit` says what each part means.
 
+use std::time::Duration;
+
 use url::Url;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +36,7 @@ pub struct Response {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setback {
     Busy,
+    BusyFor(Duration),
     LoggedOut,
 }
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use tfwasm_call::{Call, Findings, text};
+use tfwasm_model::http::Lists;
 
-use crate::{Login, Rejection, credentials::Caller, idempotency::Idempotency, pages::Paging, recording::Take};
+use crate::{Login, Rejection, credentials::Caller, idempotency::Idempotency, recording::Take};
 
 /// What the user is told of the last request, and the guest is not: it may depend on a secret.
 #[derive(Clone)]
@@ -21,7 +22,7 @@ pub struct Conversation {
     pub(crate) caller: Caller,
     pub(crate) resent_busy: u32,
     pub(crate) resent_logged_out: bool,
-    pub(crate) paging: Paging,
+    pub(crate) lists: Lists,
     pub(crate) last_was_query: bool,
     pub(crate) lag_left: std::time::Duration,
     pub idempotency: Idempotency,
@@ -41,7 +42,7 @@ impl Conversation {
             caller: Caller { login, ..Caller::default() },
             resent_busy: 0,
             resent_logged_out: false,
-            paging: Paging::default(),
+            lists: Lists::default(),
             last_was_query: false,
             idempotency: Idempotency::new(header),
             remark: None,

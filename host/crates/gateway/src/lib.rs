@@ -14,6 +14,7 @@ pub mod recording;
 mod renewable;
 mod request;
 mod retry;
+mod setbacks;
 mod throttle;
 mod tls;
 mod transport;
@@ -32,7 +33,7 @@ pub use renewable::Rejection;
 use request::Outgoing;
 use tfwasm_call::{
     Answer, Exchange, Log,
-    http::{Request, Response, Setback},
+    http::{Request, Response},
 };
 use tfwasm_grants::{Ceiling, Network, Origins};
 use tfwasm_model::Manifest;
@@ -158,34 +159,6 @@ impl Gateway {
         let mut exchange = std::mem::replace(&mut talk.findings, findings).ledger.last()?.clone();
         exchange.answer = outcome.ok().map(|response| Answer::new(&response, &request.url));
         Some(exchange)
-    }
-
-    /// Repeats a request whose successful reply spoke of a setback.
-    pub async fn resend(
-        &self,
-        talk: &mut Conversation,
-        request: Request,
-        setback: Setback,
-    ) -> Result<Response, String> {
-        let request = self.outgoing(talk, request, talk.last_was_query)?;
-        match setback {
-            Setback::Busy if talk.resent_busy >= self.max_retries => {
-                return Err(format!("{request}: the API was still busy after {} retries", talk.resent_busy));
-            }
-            Setback::Busy => {
-                talk.call.deadline.sleep(retry::backoff(talk.resent_busy)).await?;
-                (talk.resent_busy, talk.resent_logged_out) = (talk.resent_busy + 1, false);
-            }
-            Setback::LoggedOut
-                if talk.resent_logged_out
-                    || !(self.credentials.discard(&talk.caller.presented) || self.commons.is_replaying()) =>
-            {
-                talk.remark = self.credentials.turned_down(&request, &request.url, &talk.caller).map(Remark::After);
-                return Err(format!("{request}: the API does not accept the credentials; check them"));
-            }
-            Setback::LoggedOut => talk.resent_logged_out = true,
-        }
-        self.deliver(talk, &request).await
     }
 
     fn outgoing(&self, talk: &mut Conversation, request: Request, is_query: bool) -> Result<Outgoing, String> {

@@ -69,13 +69,17 @@ pub fn check_size(headers: &[(String, String)]) -> Result<(), String> {
 
 /// The message for a failing status. A guest reads it, so it is not redacted until it leaves the process.
 pub fn failure(method: &str, url: &str, status: u16, body: &[u8], secrets: &Secrets) -> Option<String> {
-    tfwasm_model::http::failure(method, url, status, &body[..body.len().min(MAX_EXPLAINED_BYTES)], |words| {
-        if let Some(kept) = tfwasm_model::http::quote(words.as_bytes()).strip_suffix('…') {
-            let on_one_line = words.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "");
-            secrets.expect_cut(&on_one_line, kept.len());
-        }
-        words.to_owned()
-    })
+    let body = &body[..body.len().min(MAX_EXPLAINED_BYTES)];
+    tfwasm_model::http::failure(method, url, status, body, |words| expecting_cut(words, secrets))
+}
+
+/// Notes where quoting will cut a server's words, so that the start of a secret is redacted too.
+pub fn expecting_cut(words: &str, secrets: &Secrets) -> String {
+    if let Some(kept) = tfwasm_model::http::quote(words.as_bytes()).strip_suffix('…') {
+        let on_one_line = words.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "");
+        secrets.expect_cut(&on_one_line, kept.len());
+    }
+    words.to_owned()
 }
 
 fn as_text(headers: &HeaderMap) -> Vec<(String, String)> {

@@ -1,7 +1,7 @@
 //! Between the interface's generated types and the host's plain ones.
 
 use tfwasm_call::{Level, guest, http as plain};
-use tfwasm_model::http::NextPage;
+use tfwasm_model::http::{NextPage, Slot};
 
 use crate::wit::{ephemeral_resources, hooks, http, lists, log, resources, types};
 
@@ -36,6 +36,7 @@ alike!(http::Setback => plain::Setback [Busy, LoggedOut]);
 alike!(http::Retry => plain::Retry [Standard, Idempotent, Never]);
 alike!(plain::Retry => http::Retry [Standard, Idempotent, Never]);
 alike!(plain::Response => http::Response { status, url, headers, body, failure });
+alike!(http::Response => plain::Response { status, url, headers, body, failure });
 alike!(http::Request => plain::Request { method, url, headers, body, retry, retry_statuses, follow_redirects, anonymous });
 alike!(plain::Request => http::Request { method, url, headers, body, retry, retry_statuses, follow_redirects, anonymous });
 
@@ -67,8 +68,24 @@ impl From<http::NextPage> for NextPage {
         match next {
             http::NextPage::Link => NextPage::Link,
             http::NextPage::Url(pointer) => NextPage::Url(pointer),
-            http::NextPage::Number(parameter) => NextPage::Number(parameter),
-            http::NextPage::Cursor((pointer, parameter)) => NextPage::Cursor { pointer, parameter },
+            http::NextPage::Number(parameter) => NextPage::Number(Slot::Parameter(parameter)),
+            http::NextPage::Cursor((pointer, parameter)) => NextPage::Cursor(pointer, Slot::Parameter(parameter)),
+        }
+    }
+}
+
+impl From<http::Paging> for NextPage {
+    fn from(next: http::Paging) -> Self {
+        let slot = |slot| match slot {
+            http::Slot::Parameter(name) => Slot::Parameter(name),
+            http::Slot::Body(pointer) => Slot::Body(pointer),
+        };
+        match next {
+            http::Paging::Link => NextPage::Link,
+            http::Paging::Url(pointer) => NextPage::Url(pointer),
+            http::Paging::Number(to) => NextPage::Number(slot(to)),
+            http::Paging::Offset(to) => NextPage::Offset(slot(to)),
+            http::Paging::Cursor((pointer, to)) => NextPage::Cursor(pointer, slot(to)),
         }
     }
 }

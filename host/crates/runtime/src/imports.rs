@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tfwasm_call::{Level, Needs, guest};
+use tfwasm_call::{Level, Needs, guest, http as plain};
 use tfwasm_gateway::{Conversation, Gateway, Idempotency};
-use tfwasm_model::credentials::stand_in;
+use tfwasm_model::{credentials::stand_in, http::Layout};
 use wasmtime::{
     Result,
     component::{HasSelf, Linker},
@@ -206,13 +206,42 @@ impl http::Host for State {
         Ok(self.online(async |gateway, talk| gateway.resend(talk, request.into(), setback.into()).await).await)
     }
 
+    async fn resend_after(
+        &mut self,
+        request: http::Request,
+        milliseconds: u64,
+    ) -> Result<Result<http::Response, Error>> {
+        let setback = plain::Setback::BusyFor(Duration::from_millis(milliseconds));
+        Ok(self.online(async |gateway, talk| gateway.resend(talk, request.into(), setback).await).await)
+    }
+
+    async fn query_page(&mut self, request: http::Request) -> Result<Result<http::Response, Error>> {
+        Ok(self.online(async |gateway, talk| gateway.query_page(talk, request.into()).await).await)
+    }
+
+    async fn read_page(
+        &mut self,
+        request: http::Request,
+        response: http::Response,
+        items: String,
+        next: http::Paging,
+        more: Option<String>,
+    ) -> Result<Result<http::Page, Error>> {
+        let layout = Layout { items, next: next.into(), more };
+        Ok(self.online(async |gateway, talk| gateway.read_page(talk, request.into(), response.into(), &layout)).await)
+    }
+
     async fn fetch_page(
         &mut self,
         request: http::Request,
         items: String,
         next: http::NextPage,
     ) -> Result<Result<http::Page, Error>> {
-        let next = next.into();
-        Ok(self.online(async |gateway, talk| gateway.fetch_page(talk, request.into(), &items, &next).await).await)
+        let (request, layout) = (plain::Request::from(request), Layout { items, next: next.into(), more: None });
+        let fetch = async |gateway: &Gateway, talk: &mut Conversation| {
+            let response = gateway.query_page(talk, request.clone()).await?;
+            gateway.read_page(talk, request, response, &layout)
+        };
+        Ok(self.online(fetch).await)
     }
 }

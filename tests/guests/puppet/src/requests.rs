@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     failure, parse, text,
     tfwasm::plugin::{
-        http::{self, NextPage, Request, Retry, Setback},
+        http::{self, NextPage, Paging, Request, Response, Retry, Setback, Slot},
         types::Error,
         wait,
     },
@@ -29,17 +29,23 @@ fn request(step: &Value) -> Request {
     }
 }
 
+fn past_setbacks(request: &Request, mut response: Response) -> Result<Response, Error> {
+    loop {
+        response = match &response.body[..] {
+            b"busy" => http::resend(request, Setback::Busy)?,
+            b"logged out" => http::resend(request, Setback::LoggedOut)?,
+            body => match str::from_utf8(body).ok().and_then(|body| body.strip_prefix("busy for ")?.parse().ok()) {
+                Some(milliseconds) => http::resend_after(request, milliseconds)?,
+                None => return Ok(response),
+            },
+        };
+    }
+}
+
 /// A body that is not text is given as an array of bytes.
 pub fn send(step: &Value) -> Result<Value, Error> {
     let request = request(step);
-    let mut response = http::send(&request)?;
-    loop {
-        response = match &response.body[..] {
-            b"busy" => http::resend(&request, Setback::Busy)?,
-            b"logged out" => http::resend(&request, Setback::LoggedOut)?,
-            _ => break,
-        };
-    }
+    let response = past_setbacks(&request, http::send(&request)?)?;
     if let Some(message) = response.failure.as_ref().filter(|_| step["any_status"] != true) {
         return Err(failure(message));
     }
@@ -50,15 +56,20 @@ pub fn send(step: &Value) -> Result<Value, Error> {
 }
 
 pub fn pages(step: &Value) -> Result<Value, Error> {
-    let paging = match text(&step["by"]) {
-        "link" => NextPage::Link,
-        "url" => NextPage::Url("/next".into()),
-        "cursor" => NextPage::Cursor(("/cursor".into(), "page".into())),
-        _ => NextPage::Number("page".into()),
-    };
     let (mut items, mut next) = (Vec::new(), Some(request(step)));
     while let Some(request) = next {
-        let page = http::fetch_page(&request, "/items", &paging)?;
+        let fetch = |next| http::fetch_page(&request, "/items", &next);
+        let read = |next, more| {
+            http::read_page(&request, &past_setbacks(&request, http::query_page(&request)?)?, "/items", &next, more)
+        };
+        let page = match text(&step["by"]) {
+            "link" => fetch(NextPage::Link),
+            "url" => fetch(NextPage::Url("/next".into())),
+            "cursor" => fetch(NextPage::Cursor(("/cursor".into(), "page".into()))),
+            "offset" => read(Paging::Offset(Slot::Parameter("page".into())), None),
+            "graphql" => read(Paging::Cursor(("/cursor".into(), Slot::Body("/variables/after".into()))), Some("/more")),
+            _ => fetch(NextPage::Number("page".into())),
+        }?;
         items.extend_from_slice(parse(&page.items).as_array().expect("an array"));
         next = page.next;
     }
