@@ -65,6 +65,15 @@ fn a_create_that_fails_or_is_interrupted_still_prints_its_object() {
 }
 
 #[test]
+fn call_shows_requests_and_replies_with_no_secret() {
+    let (ws, _api, _) = desk();
+    let failed =
+        call(&ws, r#"create drawer {"desk":"wobbly","label":"t0ken-8830","lock":[{"code":7}]} --show-requests"#);
+    let failed = failed.fails().says("wasm_desk_drawer create > POST /drawers").says(r#"[{"code":"[redacted]"}]"#);
+    failed.says("> GET /ready/wobbly < 400").says(r#"< {"message":"a leg is loose"}"#).lacks("t0ken");
+}
+
+#[test]
 fn call_runs_every_other_kind_in_the_sandbox() {
     let (ws, api, _) = desk();
     assert_eq!(call(&ws, "function sum 18446744073709551617 -1 3").succeeds().stdout, "18446744073709551619\n");

@@ -13,10 +13,11 @@ fn build_and_test(ws: &Workspace) -> tfwasm_tests::Value {
     let (api, shelves) = Api::crud("/shelves");
     ws.write("depot/example/update.tfvars", "slots = 30\n");
     in_project(ws, &["test", "--var", &format!("endpoint={}", api.url())]).succeeds();
-    assert_eq!(api.writes(), ["POST /shelves", "PUT /shelves/1", "DELETE /shelves/1"]);
+    let (post, put) = ("POST /shelves", "PUT /shelves/1");
+    assert_eq!(api.writes(), [post, put, put, put, "DELETE /shelves/1", post, "DELETE /shelves/2"]);
     let requests = api.requests();
     let bodies: Vec<_> = requests.iter().filter(|request| !request.text().is_empty()).map(|r| r.json()).collect();
-    assert_eq!(bodies, [json!({"room": "attic", "slots": 12}), json!({"room": "attic", "slots": 30})]);
+    assert_eq!(bodies, [12, 30, 12, 30, 30].map(|slots| json!({"room": "attic", "slots": slots})));
     assert!(shelves.all().is_empty());
 
     ws.env("TFWASM_PLUGINS", ws.path("depot/example/plugins")).config("");
@@ -32,6 +33,16 @@ fn project(language: &str) -> Workspace {
 fn assert_names_the_missing_tool(ws: &Workspace, command: &str) {
     let mut build = ws.tfwasm_command(&["build"]);
     build.current_dir(ws.path("depot")).env("PATH", "").outcome().fails().says("is not on PATH").says(command);
+}
+
+/// These toolchains give other bytes each time.
+fn assert_records_its_sources(ws: &Workspace, file: &str) {
+    let (file, check) =
+        (format!("depot/{file}"), || in_project(ws, &["build", "--check", "example/plugins/depot.wasm"]));
+    ws.write(&file, format!("\u{feff}{}", ws.read(&file).replace('\n', "\r\n"))).write("depot/README.md", "");
+    check().succeeds();
+    ws.edit(&file, "shelves", "racks").write("depot/rooms.csv", "");
+    check().fails().says(format!("{} has changed, rooms.csv is new", &file["depot/".len()..]));
 }
 
 fn rust() -> tfwasm_tests::Value {
@@ -50,6 +61,7 @@ fn python() -> tfwasm_tests::Value {
     let schema = build_and_test(ws.tool(tools::COMPONENTIZE_PY));
     // Each start reads the whole file. With what no call reaches, it would be over 19 MB.
     let size = ws.path("depot/example/plugins/depot.wasm").metadata().unwrap().len();
+    assert_records_its_sources(&ws, "plugin.py");
     assert!(size < 18_000_000, "{size} bytes");
     schema
 }
@@ -66,7 +78,9 @@ fn typescript() -> tfwasm_tests::Value {
         .outcome()
         .succeeds()
         .says("pass 1");
-    build_and_test(ws.tool(tools::JCO))
+    let schema = build_and_test(ws.tool(tools::JCO));
+    assert_records_its_sources(&ws, "plugin.ts");
+    schema
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod plugins;
 mod progress;
 mod provider;
 mod push;
+mod requests;
 mod sdk;
 mod shipped;
 mod stamp;

@@ -2,7 +2,7 @@
 
 use tfwasm::catalog::{Catalog, Plugin};
 use tfwasm_lifecycle::Category;
-use tfwasm_model::{Attribute, Function, Parameter, Resource, Shape, Type};
+use tfwasm_model::{Attribute, Function, Hook, Parameter, Resource, Shape, Type};
 
 /// A sort of thing that a plugin can offer.
 #[derive(PartialEq)]
@@ -33,6 +33,7 @@ pub struct Offer<'a> {
     pub full_name: String,
     pub description: &'a str,
     pub deprecated: Option<&'a str>,
+    pub hooks: &'a [Hook],
     pub detail: Detail<'a>,
 }
 
@@ -42,7 +43,16 @@ pub enum Detail<'a> {
     Function(&'a Function),
 }
 
-impl Offer<'_> {
+impl<'a> Offer<'a> {
+    /// A function has none.
+    pub fn attributes(&self) -> Option<&'a [Attribute]> {
+        match self.detail {
+            Detail::Resource(resource) => Some(&resource.attributes),
+            Detail::Attributes(attributes) => Some(attributes),
+            Detail::Function(_) => None,
+        }
+    }
+
     /// The first paragraph of the description, on one line.
     pub fn summary(&self) -> String {
         summary(self.description)
@@ -61,18 +71,19 @@ pub fn offers<'a>(catalog: &Catalog, plugin: &'a Plugin) -> Vec<Offer<'a>> {
             Some(_) => catalog.type_name(plugin, name),
             None => format!("provider::{}::{local_name}", catalog.provider_name()),
         };
-        Offer { kind, name, local_name, full_name, description, deprecated: deprecated.as_deref(), detail }
+        Offer { kind, name, local_name, full_name, description, deprecated: deprecated.as_deref(), hooks: &[], detail }
     };
     let shapes = |kind, shapes: &'a [Shape]| {
-        shapes
-            .iter()
-            .map(move |s| offer(kind, &s.name, &s.description, &s.deprecated, Detail::Attributes(&s.attributes)))
+        shapes.iter().map(move |s| Offer {
+            hooks: &s.hooks,
+            ..offer(kind, &s.name, &s.description, &s.deprecated, Detail::Attributes(&s.attributes))
+        })
     };
     let manifest = &plugin.manifest;
-    let resources = manifest
-        .resources
-        .iter()
-        .map(|r| offer(&RESOURCE, &r.name, &r.description, &r.deprecated, Detail::Resource(r)));
+    let resources = manifest.resources.iter().map(|r| Offer {
+        hooks: &r.hooks,
+        ..offer(&RESOURCE, &r.name, &r.description, &r.deprecated, Detail::Resource(r))
+    });
     let lists = manifest.resources.iter().filter_map(|resource| {
         let list = resource.list.as_ref()?;
         Some(offer(

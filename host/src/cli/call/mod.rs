@@ -3,16 +3,20 @@
 mod json;
 mod session;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, mpsc},
+};
 
 use anyhow::bail;
 use json::Input;
 use session::Session;
 use tfwasm::Provider;
 use tfwasm_call::{Diagnostic, Level, Log, Remedy, Secrets};
+use tfwasm_gateway::recording::Tape;
 use tfwasm_runtime::Runtime;
 
-use crate::{output, plugins};
+use crate::{output, plugins, requests};
 
 /// Run one function or operation on JSON input, without Terraform
 ///
@@ -32,6 +36,9 @@ pub struct Args {
     /// Print sensitive and ephemeral values in the result
     #[arg(long, global = true)]
     show_sensitive: bool,
+    /// Afterwards, show each request's body and its reply, without secrets
+    #[arg(long, global = true)]
+    show_requests: bool,
     /// Do not show HTTP requests
     #[arg(long, short, global = true)]
     quiet: bool,
@@ -95,7 +102,10 @@ struct Existing {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let log = Log::to_terminal(if args.quiet { Level::Warn } else { Level::Debug });
-    let provider = Arc::new(Provider::new(plugins::load(&Runtime::new(log.clone()), args.plugin, None).await?, &log));
+    let (catalog, (ended, calls)) =
+        (plugins::load(&Runtime::new(log.clone()), args.plugin, None).await?, mpsc::channel());
+    let tape = args.show_requests.then(|| Tape::listening(&log, move |entry| _ = ended.send(entry.call)));
+    let provider = Arc::new(Provider::with_tape(catalog, &log, tape));
     tokio::spawn(stop_on_interrupt(provider.clone()));
 
     let mut session = Session {
@@ -105,6 +115,9 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         report: Vec::new(),
     };
     let result = session.perform(&args.operation).await;
+    if args.show_requests {
+        requests::show(calls.try_iter().collect(), &provider.catalog, &log.secrets);
+    }
     // A failed create or update can leave an object, whose state the user must not lose.
     let printed = result.as_ref().ok().and_then(Option::as_ref).map_or(Ok(()), output::print_json);
 

@@ -1,66 +1,18 @@
 //! What must hold after each step.
 
-use std::{collections::BTreeSet, fs, sync::Arc};
+use std::{fs, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value as Json;
 use tfwasm_call::{GENERAL_NAME, text::hcl_string};
-use tfwasm_lifecycle::{Category, Subject, without_grace};
+use tfwasm_lifecycle::{Category, Subject};
 use tfwasm_model::{Attribute, Equal, Forms, Planner, Step, Type, Undeclared, Value};
 
 use super::{
     scratch::{Scratch, type_of},
+    state::{Instance, array, instances, text, without, without_lag},
     tape::Tape,
 };
-
-/// A managed object in a state file.
-pub struct Instance<'a> {
-    pub address: String,
-    resource: &'a Json,
-    attributes: &'a Json,
-}
-
-pub fn array(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
-pub fn instances(state: &Json) -> Vec<Instance<'_>> {
-    let managed = array(&state["resources"]).iter().filter(|resource| resource["mode"] == "managed");
-    let of = |resource| {
-        let resource: &Json = resource;
-        let module = resource["module"].as_str().map(|module| format!("{module}.")).unwrap_or_default();
-        array(&resource["instances"]).iter().map(move |instance| {
-            let index = match &instance["index_key"] {
-                Json::Null => String::new(),
-                Json::String(key) => format!("[{}]", hcl_string(key)),
-                number => format!("[{number}]"),
-            };
-            let address = format!("{module}{}.{}{index}", text(&resource["type"]), text(&resource["name"]));
-            Instance { address, resource, attributes: &instance["attributes"] }
-        })
-    };
-    managed.flat_map(of).collect()
-}
-
-/// A state that lacks some of its managed objects.
-pub fn without(state: &Json, is_dropped: impl Fn(&Instance<'_>) -> bool) -> Json {
-    let (mut dropped, mut rest) = (instances(state).into_iter().map(|instance| is_dropped(&instance)), state.clone());
-    if let Some(resources) = rest.get_mut("resources").and_then(Json::as_array_mut) {
-        for resource in resources.iter_mut().filter(|resource| resource["mode"] == "managed") {
-            resource["instances"]
-                .as_array_mut()
-                .into_iter()
-                .for_each(|all| all.retain(|_| dropped.next() != Some(true)));
-        }
-        resources.retain(|resource| !array(&resource["instances"]).is_empty());
-    }
-    rest
-}
 
 /// A state without the objects that exist only in a recording.
 pub fn without_replayed(scratch: &Scratch, state: &Json) -> Json {
@@ -76,7 +28,7 @@ fn subject(scratch: &Scratch, provider: &Json, type_name: &Json) -> Option<Arc<S
     scratch.plugins.subject(Category::Managed, &format!("{prefix}{}", text(type_name))).ok()
 }
 
-fn stored_subject(scratch: &Scratch, resource: &Json) -> Option<Arc<Subject>> {
+pub fn stored_subject(scratch: &Scratch, resource: &Json) -> Option<Arc<Subject>> {
     subject(scratch, &resource["provider"], &resource["type"]).filter(|_| resource["mode"] == "managed")
 }
 
@@ -84,13 +36,40 @@ fn shown_plan(scratch: &Scratch) -> Result<String> {
     scratch.run(&["show", ".terraform/plan"])
 }
 
-pub fn empty_plan(scratch: &Scratch) -> Result<String> {
-    let plan = scratch.plan(&[])?;
-    let is_change = |change: &Json| change["mode"] == "managed" && change["change"]["actions"][0] != "no-op";
-    if array(&plan["resource_changes"]).iter().any(is_change) {
-        bail!("the plan is not empty, so a read does not give back what was applied:\n\n{}", shown_plan(scratch)?);
+/// Whether a plugin serves it from an API or a file. An object whose read asks nobody lives in the state alone.
+pub fn is_kept_outside(scratch: &Scratch, tape: &Tape, instance: &Instance<'_>) -> bool {
+    stored_subject(scratch, instance.resource).is_some_and(|subject| {
+        subject.plugin.manifest().wants.write_files
+            || tape.has_heard(&format!("{} read", text(&instance.resource["type"])))
+    })
+}
+
+/// Whether the declarations cannot say which of its values are equal.
+pub fn has_own_equality(attribute: &Attribute) -> bool {
+    let has_rule = |a: &Attribute| a.equal.iter().any(|rule| matches!(rule, Equal::Plugin | Equal::Server));
+    has_rule(attribute) || attribute.ty.any_attribute(&has_rule)
+}
+
+/// What a plan has for an object, or null.
+pub fn planned_for<'a>(plan: &'a Json, address: &str) -> &'a Json {
+    let is_its = |planned: &&Json| planned["address"] == address || planned["previous_address"] == address;
+    array(&plan["resource_changes"]).iter().find(is_its).map_or(&Json::Null, |planned| &planned["change"])
+}
+
+pub fn is_managed_change(planned: &Json) -> bool {
+    planned["mode"] == "managed" && planned["change"]["actions"][0] != "no-op"
+}
+
+/// `meaning` says what a change in the last plan would show.
+pub fn ensure_empty(scratch: &Scratch, plan: &Json, meaning: &str) -> Result<()> {
+    if array(&plan["resource_changes"]).iter().any(is_managed_change) {
+        bail!("the plan is not empty, {meaning}:\n\n{}", shown_plan(scratch)?);
     }
-    Ok(String::new())
+    Ok(())
+}
+
+pub fn empty_plan(scratch: &Scratch) -> Result<String> {
+    ensure_empty(scratch, &scratch.plan(&[])?, "so a read does not give back what was applied").map(|()| String::new())
 }
 
 /// Forgets the objects, plans their import, and compares what was read with the configuration.
@@ -138,15 +117,10 @@ fn import_fault(scratch: &Scratch, planned: &Json) -> Option<String> {
     let [imported, wanted] =
         ["before", "after"].map(|side| Value::salvage_json(&change[side], &subject.root.ty, Undeclared::Drop).0);
     let counts = |(index, attribute): &(usize, &Attribute)| {
-        let has_own_rule = |a: &Attribute| a.equal.iter().any(|rule| matches!(rule, Equal::Plugin | Equal::Server));
         // Only a configuration says which parts of a dynamic value are the user's.
         let is_shapeless = attribute.ty == Type::Dynamic && imported.at(*index).is_null();
         let is_unknown = change["after_unknown"][&attribute.name].to_string().contains("true");
-        attribute.configurable()
-            && !is_shapeless
-            && !is_unknown
-            && !has_own_rule(attribute)
-            && !attribute.ty.any_attribute(&has_own_rule)
+        attribute.configurable() && !is_shapeless && !is_unknown && !has_own_equality(attribute)
     };
     let counted: Vec<_> =
         subject.attributes().iter().enumerate().filter(counts).map(|(_, a)| Step::Attribute(a.name.clone())).collect();
@@ -160,29 +134,13 @@ fn import_fault(scratch: &Scratch, planned: &Json) -> Option<String> {
     }
 }
 
-/// A deleted object will not appear, however new it was.
-fn without_lag(state: &Json) -> Json {
-    let mut state = state.clone();
-    for resource in state["resources"].as_array_mut().into_iter().flatten() {
-        for instance in resource["instances"].as_array_mut().into_iter().flatten() {
-            if let Some(bytes) = instance["private"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok()) {
-                instance["private"] = BASE64_STANDARD.encode(without_grace(&bytes)).into();
-            }
-        }
-    }
-    state
-}
-
 /// Refreshes the state from before the destroy. Each object that its plugin looks for must drop out.
-pub fn gone(scratch: &Scratch, tape: &mut Tape, before: &Json) -> Result<String> {
-    let ours = |state| {
-        instances(state)
-            .into_iter()
-            .filter_map(|instance| Some((stored_subject(scratch, instance.resource)?, instance)))
-    };
-    let targets: Vec<_> = ours(before).map(|(_, instance)| format!("-target={}", instance.address)).collect();
+pub fn gone(scratch: &Scratch, tape: &Tape, before: &Json) -> Result<String> {
+    let is_outside = |instance: &Instance<'_>| is_kept_outside(scratch, tape, instance);
+    let sought = instances(before).into_iter().filter(is_outside);
+    let targets: Vec<_> = sought.map(|instance| format!("-target={}", instance.address)).collect();
     if targets.is_empty() {
-        return Ok("there was no object".into());
+        return Ok("0 confirmed".into());
     }
     let destroyed = scratch.state()?;
     scratch.set_state(&without_lag(before))?;
@@ -191,21 +149,16 @@ pub fn gone(scratch: &Scratch, tape: &mut Tape, before: &Json) -> Result<String>
         .chain(targets.iter().map(String::as_str));
     let refreshed = scratch.run_with_variables(&options.collect::<Vec<_>>()).and_then(|_| scratch.state());
     scratch.set_state(&destroyed)?;
-    let (after, asked_api) =
-        (refreshed?, tape.collect()?.iter().map(|call| call.call.clone()).collect::<BTreeSet<_>>());
-    // An object whose read asks nobody lives in the state alone.
-    let (left, state_only): (Vec<_>, Vec<_>) = ours(&after).partition(|(subject, instance)| {
-        subject.plugin.manifest().wants.write_files
-            || asked_api.contains(&format!("{} read", text(&instance.resource["type"])))
-    });
+    let after = refreshed?;
+    let left: Vec<_> = instances(&after).into_iter().filter(is_outside).collect();
     if !left.is_empty() {
         // So that the clean-up tries them again.
         scratch.set_state(&after)?;
-        let addresses: Vec<_> = left.iter().map(|(_, instance)| &*instance.address).collect();
+        let addresses: Vec<_> = left.iter().map(|instance| &*instance.address).collect();
         bail!(
             "after the destroy, a read still finds {}. Delete must remove an object, and wait until it is gone",
             addresses.join(", ")
         );
     }
-    Ok(format!("{} confirmed", targets.len() - state_only.len()))
+    Ok(format!("{} confirmed", targets.len()))
 }

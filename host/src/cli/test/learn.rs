@@ -14,7 +14,7 @@ use tfwasm_openapi::{
     learn::{Departure, Evidence, corrected},
 };
 
-use super::{Test, var_file};
+use super::{state::instances, steps::Test, var_file};
 use crate::{
     build::build,
     language::{self, yaml::YAML},
@@ -36,6 +36,8 @@ pub async fn run(folder: &Path, updates: &[PathBuf], start: impl AsyncFn() -> Re
     let mut told = BTreeSet::new();
     for round in 1..=ROUNDS {
         let (plugin, mut test, mut evidence) = (Plugin::load(project)?, start().await?, Evidence::default());
+        // This build keeps all that the server said in the state.
+        test.seeks_leaks = false;
         // The copy of the lock would refuse this build.
         drop(fs::remove_file(test.scratch.path("plugins/plugins.lock")));
         let file = test.scratch.path(&format!("plugins/{}.wasm", plugin.name()));
@@ -83,7 +85,7 @@ impl Test {
             self.scratch.variables.extend(update.map(|file| var_file(file)));
             let name = update
                 .map_or("create".into(), |file| format!("update, {}", file.file_name().unwrap_or_default().display()));
-            let applied = self.step(&name, |test| test.scratch.apply());
+            let applied = self.step(&name, |test| test.scratch.apply(&[]));
             add_objects(evidence, plugin, &self.scratch.state()?);
             applied?;
         }
@@ -100,7 +102,7 @@ impl Test {
 
     /// Whether the user still waits, and no object is left that another round would meet.
     fn may_start_again(&self) -> bool {
-        let is_clean = self.scratch.made().is_ok_and(|state| super::checks::instances(&state).is_empty());
+        let is_clean = self.scratch.made().is_ok_and(|state| instances(&state).is_empty());
         is_clean && !self.was_interrupted
     }
 }

@@ -2,9 +2,14 @@
 
 mod borrowed;
 mod checks;
+mod leaks;
 mod learn;
+mod outside;
 mod scratch;
+mod state;
+mod steps;
 mod tape;
+mod upgrade;
 
 use std::{
     io::Write,
@@ -13,15 +18,15 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Instant,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use scratch::Scratch;
-use serde::Serialize;
+use steps::Test;
 use tape::Tape;
+use upgrade::Earlier;
 
-/// Take a configuration through create, empty plan, import, updates and destroy
+/// Take a configuration through create, import, updates, outside changes and destroy
 ///
 /// The test runs in a copy of the folder, with a state of its own. If the folder has a
 /// recording.json, that is replayed and no server is needed. Any .tftest.hcl files run too.
@@ -38,6 +43,12 @@ pub struct Args {
     /// First run against a test server, and write into plugin.yaml where that departs from its document
     #[arg(long)]
     learn: bool,
+    /// Create with this earlier build of the plugin, and check that today's keeps its objects and stored values
+    #[arg(long, value_name = "OLD.wasm", conflicts_with_all = ["record", "learn"])]
+    from: Option<PathBuf>,
+    /// A folder with the .tf files as they were for that build [default: today's]
+    #[arg(long, value_name = "DIR", requires = "from")]
+    from_config: Option<PathBuf>,
     /// A variable file to apply as an update; repeat for more [default: the folder's update*.tfvars]
     #[arg(long, value_name = "FILE")]
     update: Vec<PathBuf>,
@@ -53,6 +64,9 @@ pub struct Args {
     /// The program to run [default: terraform, else tofu]
     #[arg(long, env = "TFWASM_TERRAFORM", value_name = "PROGRAM")]
     terraform: Option<PathBuf>,
+    /// Show the requests and replies of a step that fails, without secrets
+    #[arg(long)]
+    show_requests: bool,
     /// Print the steps as JSON
     #[arg(long)]
     json: bool,
@@ -63,26 +77,15 @@ enum Part {
     /// All but the .tftest.hcl files
     Lifecycle,
     Import,
-    /// The check that destroyed objects are gone
+    /// The outside edit
+    Edit,
+    /// The outside deletion
+    Deletion,
+    /// The check that destroyed objects are gone, and with it the outside deletion
     Gone,
+    /// The search of the state for credentials and write-only values
+    Secrets,
     Tftest,
-}
-
-#[derive(Serialize)]
-struct StepResult {
-    step: String,
-    passed: bool,
-    seconds: f64,
-    detail: String,
-}
-
-struct Test {
-    scratch: Scratch,
-    tape: Tape,
-    results: Vec<StepResult>,
-    interrupted: Arc<AtomicBool>,
-    /// Stays set while the clean-up runs.
-    was_interrupted: bool,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -100,6 +103,10 @@ pub async fn run(args: Args) -> Result<()> {
     variables.extend(args.var.iter().map(|assignment| format!("-var={assignment}")));
 
     // A start changes the current folder.
+    let earlier = match &args.from {
+        Some(file) => Some(Earlier::load(file, args.from_config.as_ref().unwrap_or(&folder)).await?),
+        None => None,
+    };
     let is_path = |program: &&PathBuf| program.components().count() > 1;
     let terraform = args.terraform.as_ref().filter(is_path).map(std::path::absolute).transpose()?;
     let terraform = terraform.or(args.terraform.clone());
@@ -110,7 +117,7 @@ pub async fn run(args: Args) -> Result<()> {
         // Terraform hears Ctrl-C too, and stops. This process stays, to clean up.
         let flag = interrupted.clone();
         tokio::spawn(async move { flag.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed) });
-        Ok(Test { scratch, tape, results: Vec::new(), interrupted: interrupted.clone(), was_interrupted: false })
+        Ok(Test::new(scratch, tape, &args, interrupted.clone()))
     };
     if args.learn {
         learn::run(&folder, &updates, async || start(false).await).await?;
@@ -118,7 +125,9 @@ pub async fn run(args: Args) -> Result<()> {
 
     let mut test = start(args.record).await?;
     eprintln!("Testing {} {}", folder.display(), if test.tape.is_replay() { "against its recording" } else { "live" });
-    let outcome = tokio::task::block_in_place(|| test.all(&args, &updates).map_err(|failure| test.clean_up(failure)));
+    let outcome = tokio::task::block_in_place(|| {
+        test.all(&args, &folder, &updates, earlier.as_ref()).map_err(|failure| test.clean_up(failure))
+    });
     if args.json {
         writeln!(std::io::stdout(), "{:#}", serde_json::json!({"passed": outcome.is_ok(), "steps": test.results}))?;
     }
@@ -141,91 +150,4 @@ fn existing(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn var_file(path: &Path) -> String {
     format!("-var-file={}", path.display())
-}
-
-impl Test {
-    fn all(&mut self, args: &Args, updates: &[PathBuf]) -> Result<()> {
-        let runs = |part| !args.skip.contains(&part);
-        if runs(Part::Lifecycle) {
-            self.step("create", |test| test.scratch.apply())?;
-            self.step("empty plan", |test| checks::empty_plan(&test.scratch))?;
-            if runs(Part::Import) {
-                self.step("import", |test| checks::import(&test.scratch))?;
-            }
-            for (index, update) in updates.iter().enumerate() {
-                // Updates build on each other, as edits do.
-                self.scratch.variables.push(var_file(update));
-                let name = format!("update {}, {}", index + 1, update.file_name().unwrap_or_default().display());
-                self.step(&name, |test| test.scratch.apply())?;
-                self.step(&format!("empty plan after {name}"), |test| checks::empty_plan(&test.scratch))?;
-            }
-            let before = self.scratch.made()?;
-            self.step("destroy", |test| test.scratch.destroy(&[]))?;
-            if runs(Part::Gone) {
-                self.step("gone", |test| checks::gone(&test.scratch, &mut test.tape, &before))?;
-            }
-            self.scratch.variables.truncate(self.scratch.variables.len() - updates.len());
-        }
-        if runs(Part::Tftest) && self.scratch.has_test_files() {
-            self.step("tftest files", |test| {
-                if !runs(Part::Lifecycle) {
-                    // The files may give variables that a plan of the configuration alone lacks.
-                    _ = test.scratch.guard_borrowed();
-                }
-                ensure!(
-                    test.scratch.borrowed.is_empty(),
-                    "`terraform test` would destroy what the import blocks bring in. Remove them, or add --skip tftest"
-                );
-                Ok(test.scratch.run_with_variables(&["test"])?.lines().last().unwrap_or_default().into())
-            })?;
-        }
-        ensure!(
-            !self.results.is_empty(),
-            "nothing was tested: the folder has no .tftest.hcl file, and the rest was skipped"
-        );
-        Ok(())
-    }
-
-    fn step(&mut self, name: &str, work: impl FnOnce(&mut Test) -> Result<String>) -> Result<()> {
-        if self.interrupted.load(Ordering::Relaxed) {
-            bail!("interrupted");
-        }
-        eprint!("  {name} ... ");
-        let started = Instant::now();
-        self.tape.begin(name)?;
-        let outcome = work(self).and_then(|detail| self.tape.collect().map(|_| detail));
-        let seconds = started.elapsed().as_secs_f64();
-        match &outcome {
-            Ok(detail) => eprintln!("ok in {seconds:.1} s{}{detail}", if detail.is_empty() { "" } else { ": " }),
-            Err(_) => eprintln!("FAILED"),
-        }
-        let detail = outcome.as_ref().map_or_else(|failure| format!("{failure:#}"), String::clone);
-        self.results.push(StepResult { step: name.into(), passed: outcome.is_ok(), seconds, detail });
-        outcome.map(drop).with_context(|| format!("the step {name:?} failed"))
-    }
-
-    /// Destroys what a failed test made. If that fails too, the state is kept.
-    fn clean_up(&mut self, failure: anyhow::Error) -> anyhow::Error {
-        self.was_interrupted = self.interrupted.swap(false, Ordering::Relaxed);
-        // In a replay, other providers still make real objects.
-        let (is_replay, made) = (self.tape.is_replay(), self.scratch.made());
-        let left = made.map(|made| if is_replay { checks::without_replayed(&self.scratch, &made) } else { made });
-        if left.as_ref().is_ok_and(|left| checks::instances(left).is_empty()) {
-            return failure;
-        }
-        let destroy = |test: &mut Test| {
-            test.scratch.set_state(&left?)?;
-            test.scratch.destroy(if is_replay { &["-refresh=false"] } else { &[] })
-        };
-        match self.step("clean up", destroy) {
-            Ok(()) => failure,
-            Err(also) => {
-                let kept = self.scratch.keep();
-                anyhow::anyhow!(
-                    "{failure:#}\n\nThen {also:#}\n\nObjects may be left. Their state is in {}; run `terraform init` and `terraform destroy` there.",
-                    kept.display()
-                )
-            }
-        }
-    }
 }

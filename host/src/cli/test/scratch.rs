@@ -19,12 +19,14 @@ use tfwasm_call::{GENERAL_NAME, Log, Secrets, text::hcl_string};
 use tfwasm_runtime::Runtime;
 
 use super::{
-    checks::without,
+    state::without,
     tape::{Tape, conceal_variables},
 };
 
 const STATE: &str = "terraform.tfstate";
 const LOCK: &str = ".terraform.lock.hcl";
+
+pub const OVERRIDE_FILE: &str = "zz_tfwasm_override.tf";
 
 /// Whatever backend the configuration names, the test must not touch its state.
 const OVERRIDE: &str = "terraform {\n  backend \"local\" {}\n}\n";
@@ -38,7 +40,7 @@ const NOT_INHERITED: &[&str] = &["TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS", "
 pub struct Scratch {
     folder: TempDir,
     program: PathBuf,
-    environment: Vec<(String, OsString)>,
+    pub environment: Vec<(String, OsString)>,
     secrets: Secrets,
     /// Arguments that set variables.
     pub variables: Vec<String>,
@@ -82,7 +84,7 @@ impl Scratch {
         let folder =
             private_folder(source.parent().unwrap_or(source)).or_else(|_| private_folder(&std::env::temp_dir()))?;
         copy(source, folder.path()).with_context(|| format!("cannot copy {}", source.display()))?;
-        fs::write(folder.path().join("zz_tfwasm_override.tf"), OVERRIDE)?;
+        fs::write(folder.path().join(OVERRIDE_FILE), OVERRIDE)?;
         // Plugins are found from the root module. Those in the original are named in errors.
         std::env::set_current_dir(source)?;
         let plugins = Provider::new(Catalog::load(&Runtime::quiet(), Origin::Folders, None).await?, &Log::default());
@@ -202,14 +204,19 @@ impl Scratch {
     /// Saves a plan as `plan`, and returns its JSON form.
     pub fn plan(&self, options: &[&str]) -> Result<Json> {
         self.run_with_variables(&[&["plan", "-input=false", "-out=.terraform/plan"], options].concat())?;
+        self.saved_plan()
+    }
+
+    /// Terraform saves even a plan that fails.
+    pub fn saved_plan(&self) -> Result<Json> {
         let plan: Json = parse(self.run(&["show", "-json", ".terraform/plan"])?.as_bytes())?;
         conceal_variables(&plan, &self.secrets);
         Ok(plan)
     }
 
-    pub fn apply(&mut self) -> Result<String> {
-        self.guard_borrowed()?;
-        Ok(tally(&self.run_with_variables(&["apply", "-input=false", "-auto-approve"])?))
+    pub fn apply(&mut self, options: &[&str]) -> Result<String> {
+        self.guard_borrowed(options)?;
+        Ok(tally(&self.run_with_variables(&[&["apply", "-input=false", "-auto-approve"], options].concat())?))
     }
 
     /// Destroys what the test made.

@@ -38,6 +38,16 @@ impl Tape {
         self.script.is_some()
     }
 
+    /// A recording has no steps that are newer than it, or that were skipped.
+    pub fn can_run(&self, name: &str) -> bool {
+        self.script.as_ref().is_none_or(|script| script.steps.iter().any(|step| step.step == name))
+    }
+
+    /// Whether such a call has made a request in a step that has ended.
+    pub fn has_heard(&self, label: &str) -> bool {
+        self.heard.steps.iter().flat_map(|step| &step.calls).any(|call| call.call == label)
+    }
+
     /// For Terraform. A replay needs no endpoint of the user's.
     pub fn environment(&self) -> Vec<(String, OsString)> {
         let endpoints = self.script.iter().flat_map(|script| &script.endpoints);

@@ -1,5 +1,7 @@
 //! `tfwasm test`: its steps, its clean-up, and recordings.
 
+mod production;
+
 use std::sync::Mutex;
 use tfwasm_tests::{Api, Collection, Core, Outcome, Reply, Value, Workspace, json, under_both};
 
@@ -87,10 +89,15 @@ fn a_recording_holds_no_secret_and_replays_with_no_server(core: Core) {
     ws.env("VAULT_ENDPOINT", api.url()).env("VAULT_TOKEN", "user-token-8123");
     let steps =
         passed_steps(ws.tfwasm(&["test", "--record", "--json"]).succeeds().says("4 imported").says("4 confirmed"));
+    let outside = [
+        ["outside edit", "repair after outside edit", "empty plan after outside edit"],
+        ["outside deletion", "repair after outside deletion", "empty plan after outside deletion"],
+    ];
     let updates = ["update 1, update.tfvars", "empty plan after update 1, update.tfvars"];
     assert_eq!(
         steps,
-        [&["create", "empty plan", "import"][..], &updates, &["destroy", "gone", "tftest files"]].concat()
+        [&["create", "empty plan", "import"][..], &updates, &outside.concat(), &["destroy", "gone", "tftest files"]]
+            .concat()
     );
     let recording = ws.read("recording.json");
     for secret in ["user-token", "ticket-4471", "refresh-9902", "cookie-5566", "spare-key", "right 9", "private-owner"]
@@ -122,7 +129,7 @@ resource "wasm_inventory_shelf" "one" {
 "#;
 
 /// Tests the inventory plugin against an API with one fault. Returns what the API then holds.
-fn with_fault(fault: fn(&str, &Collection) -> Option<Reply>) -> (Outcome, Vec<Value>, Workspace) {
+fn with_fault(fault: fn(&str, &Collection) -> Option<Reply>) -> (Outcome, Vec<Value>, (Workspace, Api)) {
     let shelves = Collection::new("/shelves");
     let served = shelves.clone();
     let api = Api::start(move |request| fault(&request.method, &served).unwrap_or_else(|| served.handle(request)));
@@ -130,7 +137,7 @@ fn with_fault(fault: fn(&str, &Collection) -> Option<Reply>) -> (Outcome, Vec<Va
     ws.env("INVENTORY_ENDPOINT", api.url()).write("bigger.tfvars", "slots = 6");
     let outcome = ws.tfwasm(&["test", "--record", "--update", "bigger.tfvars"]).fails();
     assert!(!ws.path("recording.json").exists());
-    (outcome, shelves.all(), ws)
+    (outcome, shelves.all(), (ws, api))
 }
 
 #[test]
@@ -145,14 +152,15 @@ fn drift_fails_the_test_and_is_cleaned_up() {
 
 #[test]
 fn an_object_that_outlives_its_delete_fails_the_test() {
-    let (outcome, left, _) = with_fault(|method, _| (method == "DELETE").then(|| Reply::status(204)));
+    let (outcome, left, (ws, _api)) = with_fault(|method, _| (method == "DELETE").then(|| Reply::status(204)));
     outcome.says("a read still finds wasm_inventory_shelf.one");
     assert_eq!(left.len(), 1);
+    ws.tfwasm(&["test", "--skip=deletion"]).fails().says("after the destroy, a read still finds");
 }
 
 #[test]
 fn the_state_is_kept_when_cleaning_up_fails() {
-    let (outcome, _, ws) =
+    let (outcome, _, (ws, _)) =
         with_fault(|method, _| matches!(method, "PUT" | "DELETE").then(|| Reply::text(403, "Not today")));
     outcome.says("the step \"update 1, bigger.tfvars\" failed").says("Not today").says("Objects may be left");
     let kept = tfwasm_tests::files_under(&ws.outside(""))
@@ -186,7 +194,7 @@ fn an_import_that_would_change_the_object_fails_the_test() {
 #[test]
 fn a_recording_of_format_1_replays() {
     let ws = workspace(Core::Terraform, "inventory", SHELF);
-    ws.write("recording.json", include_str!("../fixtures/recording-1.json"));
+    ws.write("recording.json", include_str!("../../fixtures/recording-1.json"));
     ws.tfwasm(&["test"]).succeeds().says("1 confirmed");
     ws.edit("recording.json", "\"format\": 1", "\"format\": 2");
     ws.tfwasm(&["test"]).fails().says("Upgrade tfwasm");
@@ -205,7 +213,7 @@ fn an_imported_object_is_never_destroyed(core: Core) {
     resource "wasm_inventory_shelf" "made" { room = "beside ${wasm_inventory_shelf.real.id}" }"#;
     let ws = workspace(core, "inventory", hcl);
     ws.env("INVENTORY_ENDPOINT", api.url()).tfwasm(&["test", "--record"]).succeeds();
-    assert_eq!(api.writes(), ["POST /shelves", "DELETE /shelves/2"]);
+    assert_eq!(api.writes(), ["POST /shelves", "DELETE /shelves/2", "POST /shelves", "DELETE /shelves/3"]);
     ws.tfwasm(&["test"]).succeeds();
 
     ws.write("update.tfvars", "room = \"attic\"")
