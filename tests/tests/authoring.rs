@@ -76,6 +76,8 @@ fn a_new_project_builds_every_way_and_follows_edits() {
     ws.env("TF_VAR_slots", "30").plan_fails().says("slots must be from 1 to 25");
     drop(watch);
 
+    rebuilds_elsewhere_and_in_a_workspace(&ws, &built);
+
     in_project("cargo", &["test"]).outcome().succeeds().says("2 passed").lacks("warning");
     let plain_builds = [
         (&["build", "--release", "--target", "wasm32-wasip2"][..], "wasm32-wasip2/release"),
@@ -89,4 +91,53 @@ fn a_new_project_builds_every_way_and_follows_edits() {
         ws.write("plugins/stock.wasm", fs::read(output).unwrap()).env("TF_VAR_slots", slots.to_string()).apply();
         assert_eq!(shelves.get("1").unwrap()["slots"], slots);
     }
+}
+
+const UPGRADE: &str = "impl Upgrade for Shelf {
+    fn upgrade(_: u64, mut state: Json) -> Result<Json> {
+        state[\"places\"] = state[\"slots\"].take();
+        Ok(state)
+    }
+}
+plugin!";
+
+fn rebuilds_elsewhere_and_in_a_workspace(ws: &Workspace, built: &[u8]) {
+    let tfwasm = |folder: &str, args: &[&str]| ws.tfwasm_command(args).current_dir(ws.outside(folder)).outcome();
+    tfwasm("", &["new", "stock"]).succeeds();
+    tfwasm("stock", &["build"]).succeeds();
+    assert!(fs::read(ws.outside("stock/example/plugins/stock.wasm")).unwrap() == built);
+    let text = String::from_utf8_lossy(built);
+    assert!(
+        text.contains("/cargo/registry/") && !text.contains("/.cargo/") && !text.contains(ws.dir().to_str().unwrap())
+    );
+
+    // The package becomes a member, beside another, and renames an attribute.
+    let manifest = ws.read("../stock/Cargo.toml");
+    let (package, rest) = manifest.split_at(manifest.find("[profile").unwrap());
+    let code = ws.read("../stock/src/lib.rs").replace("#[cfg(test)]\nmod tests;", "");
+    for name in ["stock", "stack"] {
+        ws.write(
+            format!("../stock/{name}/Cargo.toml"),
+            package.replace("vendor/", "../vendor/").replace("stock", name),
+        );
+        ws.write(format!("../stock/{name}/src/lib.rs"), code.replace("stock", name));
+    }
+    ws.write("../stock/Cargo.toml", format!("{rest}members = [\"stock\", \"stack\"]\nresolver = \"3\"\n"));
+    ws.write("../old.wasm", built).write("../old/main.tf", ws.read("../stock/example/main.tf"));
+    ws.edit("../stock/example/main.tf", "slots = var", "places = var")
+        .edit("../stock/stock/src/lib.rs", "    slots: u32", "    #[api(name = \"slots\")]\n    places: u32")
+        .edit("../stock/stock/src/lib.rs", "struct Shelf", "#[tf(version = 1)]\nstruct Shelf")
+        .edit("../stock/stock/src/lib.rs", "plugin!", UPGRADE);
+    let outcome = tfwasm("stock", &["build", "--out", "example/plugins"]).succeeds().lacks("warning");
+    outcome.says("Built example/plugins/stock.wasm").says("Built example/plugins/stack.wasm");
+    let (api, shelves) = Api::crud("/shelves");
+    let from = [
+        "test",
+        "--from=../old.wasm",
+        "--from-config=../old",
+        "--var=slots=7",
+        &format!("--var=endpoint={}", api.url()),
+    ];
+    tfwasm("stock", &from).succeeds().says("upgrade ... ok");
+    assert!(shelves.all().is_empty());
 }

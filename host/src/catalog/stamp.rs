@@ -40,7 +40,7 @@ pub fn apply(component: &[u8], manifest: &Manifest) -> Vec<u8> {
 }
 
 /// Reads the stamp and no more. Returns the file's bytes up to the stamp's end, and the manifest.
-pub(super) fn read(path: &Path) -> Result<Option<(Vec<u8>, Manifest)>, String> {
+pub fn read(path: &Path) -> Result<Option<(Vec<u8>, Manifest)>, String> {
     let (file, length) = file::open(path)?;
     let mut head = Vec::with_capacity(4096);
     (&file).take(4096).read_to_end(&mut head).map_err(file::unreadable)?;

@@ -50,6 +50,20 @@ fn a_new_yaml_project_passes_its_test() {
 }
 
 #[test]
+fn a_build_gives_the_same_bytes_anywhere_and_warns_of_a_lost_value() {
+    let ws = Workspace::new(Core::Terraform);
+    alone(&ws, "", &["new", "depot", "--lang", "yaml"]).succeeds();
+    ws.write("else/where/plugin.yaml", ws.read("depot/plugin.yaml").replace('\n', "\r\n"));
+    alone(&ws, "depot", &["build"]).succeeds();
+    let check = || alone(&ws, "else/where", &["build", "--check", "../../depot/example/plugins/depot.wasm"]);
+    check().succeeds();
+
+    ws.edit("depot/plugin.yaml", "slots", "places");
+    alone(&ws, "depot", &["build"]).succeeds().says("warning: since the last build, shelf.slots is gone");
+    check().fails().says("is not what these sources give");
+}
+
+#[test]
 fn a_key_that_the_user_chooses_is_sent_in_the_create() {
     let ((api, shelves), ws) = (Api::crud("/shelves"), Workspace::new(Core::Terraform));
     let attributes = "{ id: { type: string, required: true }, room: { type: string, required: true } }";

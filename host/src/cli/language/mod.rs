@@ -1,5 +1,6 @@
 //! All that `new` and `build` need to know about a guest language.
 
+mod cargo;
 pub mod embedded;
 pub mod pyproject;
 mod python;
@@ -35,6 +36,8 @@ pub struct Language {
     pub generated_folders: &'static [&'static str],
     /// Where a project keeps its copy of the SDK, which is all of `files` that lies there.
     pub sdk_folder: Option<&'static str>,
+    /// Whether its toolchain gives the same bytes each time. If not, a plugin records digests of its sources.
+    pub is_reproducible: bool,
     /// The files of a new plugin with this name. `new` adds the README, `.gitignore` and `example/`.
     pub files: fn(name: &str) -> Vec<File>,
     /// Builds the project in this folder, and returns the path of the component.
@@ -83,6 +86,11 @@ pub fn find_project(folder: &Path) -> anyhow::Result<(&Path, &'static Language)>
             folder.display()
         )
     })
+}
+
+/// The projects to build in this one: a cargo workspace may have several.
+pub fn plugins_in(project: &Path, language: &Language) -> anyhow::Result<Vec<PathBuf>> {
+    if language.name == rust::RUST.name { cargo::plugins_in(project) } else { Ok(vec![project.into()]) }
 }
 
 /// A program that came with tfwasm's wheel or npm package, whose launcher names it in `variable`. Else `name`, on `PATH`.

@@ -19,6 +19,7 @@ pub const PYTHON: Language = Language {
     source_extensions: &["py", "toml"],
     generated_folders: &["build", "__pycache__", ".venv"],
     sdk_folder: Some("tfwasm"),
+    is_reproducible: false,
     files,
     compile,
 };

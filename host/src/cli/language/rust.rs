@@ -1,17 +1,11 @@
 //! Rust projects: the `inventory` plugin under a new name, with a copy of the SDK.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::path::Path;
 
-use anyhow::{Context, ensure};
 use include_dir::{Dir, include_dir};
-use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{File, Language, run_tool};
+use super::{File, Language, cargo::compile};
 
 pub const RUST: Language = Language {
     name: "rust",
@@ -21,12 +15,10 @@ pub const RUST: Language = Language {
     source_extensions: &["rs", "toml"],
     generated_folders: &["target"],
     sdk_folder: Some("vendor"),
+    is_reproducible: true,
     files,
     compile,
 };
-
-const TARGET: &str = "wasm32-wasip2";
-const INSTALL: &str = "with Rust, from https://rustup.rs";
 
 /// A crate's name, manifest and `src` folder.
 pub(super) type Crate = (&'static str, &'static str, Dir<'static>);
@@ -97,37 +89,4 @@ fn inherit(table: &mut Table, section: &str, workspace: &Value) {
         }
         inherit(own, name, workspace);
     }
-}
-
-/// A line of cargo's output about something that it built.
-#[derive(Deserialize)]
-struct Artifact {
-    manifest_path: PathBuf,
-    filenames: Vec<PathBuf>,
-}
-
-fn compile(project: &Path) -> anyhow::Result<PathBuf> {
-    let tool = |name: &str| {
-        let mut command = Command::new(name);
-        command.current_dir(project);
-        command
-    };
-    let rustc = env::var("RUSTC").unwrap_or_else(|_| "rustc".into());
-    let libraries = run_tool(tool(&rustc).args(["--print", "target-libdir", "--target", TARGET]), INSTALL)?;
-    ensure!(
-        Path::new(libraries.trim()).is_dir(),
-        "Rust lacks the target {TARGET}. Install it with `rustup target add {TARGET}`"
-    );
-
-    let arguments = ["build", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"];
-    let messages = run_tool(tool("cargo").args(arguments), INSTALL)?;
-    let manifest = project.join(RUST.marker);
-    let artifacts = messages.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok());
-    let mut built = artifacts.filter(|artifact| artifact.manifest_path == manifest).flat_map(|own| own.filenames);
-    built.find(|file| file.extension().is_some_and(|extension| extension == "wasm")).with_context(|| {
-        format!(
-            "{} builds no WebAssembly file. Run this in the plugin's own package, whose [lib] has crate-type = [\"cdylib\"]",
-            manifest.display()
-        )
-    })
 }

@@ -20,6 +20,7 @@ pub const TYPESCRIPT: Language = Language {
     source_extensions: &["ts", "js", "mjs", "json"],
     generated_folders: &["build", "node_modules"],
     sdk_folder: Some("tfwasm"),
+    is_reproducible: false,
     files,
     compile,
 };

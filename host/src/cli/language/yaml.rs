@@ -19,6 +19,7 @@ pub const YAML: Language = Language {
     source_extensions: &["yaml", "yml", "json"],
     generated_folders: &["build"],
     sdk_folder: None,
+    is_reproducible: true,
     files: |name| vec![File::new(FILE, include_str!("../new/plugin.yaml.in").replace("{name}", name))],
     compile,
 };
