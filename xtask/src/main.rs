@@ -135,7 +135,9 @@ fn reference_pages(profile: Profile) -> Result<()> {
     build::guests(&shipped, profile)?;
     shipped.iter().try_for_each(|guest| {
         let out = xtask::root().join("docs/reference").join(&guest.name);
-        Command::new(profile.binary(build::CLI)).arg("docs").arg(guest.file(profile)).arg("--out").arg(out).run()
+        let mut docs = Command::new(profile.binary(build::CLI));
+        docs.current_dir(xtask::root().join("guests/plugins").join(&guest.name));
+        docs.arg("docs").arg(guest.file(profile)).arg("--out").arg(out).run()
     })
 }
 

@@ -201,7 +201,8 @@ fn braced(lines: &[(&str, String)], depth: usize) -> String {
     format!("{{\n{}{indent}}}", short.chain(long).collect::<String>())
 }
 
-fn literal(value: &Json) -> String {
+/// On one line.
+pub fn literal(value: &Json) -> String {
     let joined = |parts: Vec<String>| parts.join(", ");
     match value {
         Json::String(text) => quoted(text),

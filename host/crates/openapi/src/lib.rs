@@ -17,6 +17,8 @@ mod scaffold;
 mod source;
 mod text;
 
+pub use example::literal as hcl_literal;
 pub use plugin::Plugin;
+pub use sample::of_attribute as example_value;
 pub use scaffold::{Project, scaffold};
 pub use source::FILE;

@@ -1,7 +1,7 @@
 //! A value that a simple attribute accepts.
 
 use serde_json::{Value as Json, json};
-use tfwasm_model::{Attribute, Type, Undeclared, Value, validate};
+use tfwasm_model::{Attribute, Equal, Type, Undeclared, Value, validate};
 
 use crate::model::{self, Field, Shape};
 
@@ -10,7 +10,11 @@ const TEXT: &str = "tfwasm-example";
 const MAX_BYTES: usize = 200;
 
 pub fn is_valid(field: &Field, value: &Json) -> bool {
-    let Attribute { ty, one_of, range, pattern, length, .. } = model::attribute(field);
+    suits(&model::attribute(field), value)
+}
+
+fn suits(attribute: &Attribute, value: &Json) -> bool {
+    let Attribute { ty, one_of, range, pattern, length, .. } = attribute.clone();
     let alone = Type::Object(vec![Attribute { one_of, range, pattern, length, ..Attribute::new("it", ty) }]);
     let typed = Value::from_json(&json!({"it": value}), &alone, Undeclared::Refuse);
     !value.is_null() && typed.is_ok_and(|typed| validate(&typed, &alone).is_empty())
@@ -18,22 +22,35 @@ pub fn is_valid(field: &Field, value: &Json) -> bool {
 
 /// A value for a field that holds no object, if any of the usual ones passes its validators.
 pub fn of(field: &Field) -> Option<Json> {
-    let attribute = &field.extra.attribute;
+    match field.shape.innermost() {
+        Shape::Json => first_suiting(&model::attribute(field), None, &["{}"]),
+        _ => {
+            let text = formatted(&field.name, &field.extra.format).unwrap_or(TEXT);
+            first_suiting(&model::attribute(field), field.extra.example.clone(), &[text, "example"])
+        }
+    }
+}
+
+/// As [`of`], from the declarations alone.
+pub fn of_attribute(attribute: &Attribute) -> Option<Json> {
+    let text = if attribute.equal.contains(&Equal::Json) { Some("{}") } else { formatted(&attribute.name, "") };
+    first_suiting(attribute, None, &[text.unwrap_or("example"), "example"])
+}
+
+fn first_suiting(attribute: &Attribute, documented: Option<Json>, texts: &[&str]) -> Option<Json> {
     let bounds = attribute.range.iter().flat_map(|range| [&range.min, &range.max]).flatten().cloned().map(Json::Number);
-    let usual: Vec<Json> = match field.shape.innermost() {
-        Shape::String | Shape::Scalar { .. } => vec![formatted(field).into(), "example".into()],
-        Shape::Json => vec![json!("{}")],
-        Shape::Bool => vec![json!(false)],
+    let usual: Vec<Json> = match attribute.ty.innermost() {
+        Type::String => texts.iter().copied().map(Json::from).collect(),
+        Type::Bool => vec![json!(false)],
+        Type::Dynamic => vec![json!({})],
         _ => [json!(1)].into_iter().chain(bounds).collect(),
     };
-    let elements = attribute.one_of.iter().cloned().chain(usual).map(|element| wrapped(&field.shape, element));
-    let is_json = *field.shape.innermost() == Shape::Json;
+    let elements = attribute.one_of.iter().cloned().chain(usual).map(|element| wrapped(&attribute.ty, element));
     let is_tidy = |value: &Json| {
         let text = value.to_string();
         text.len() <= MAX_BYTES && !text.contains(['\\', '\u{7f}']) && text != "\"\""
     };
-    let documented = field.extra.example.clone().filter(|_| !is_json);
-    documented.into_iter().chain(elements).find(|value| is_tidy(value) && is_valid(field, value))
+    documented.into_iter().chain(elements).find(|value| is_tidy(value) && suits(attribute, value))
 }
 
 /// Another value for an update to set, if `first` is of a kind in which one is as good as the next.
@@ -47,17 +64,17 @@ pub fn second(field: &Field, first: &Json) -> Option<Json> {
     Some(json!(other)).filter(|other| other != first && is_valid(field, other))
 }
 
-fn wrapped(shape: &Shape, element: Json) -> Json {
-    match shape {
-        Shape::List(inner) => json!([wrapped(inner, element)]),
-        Shape::Map(inner) => json!({"example": wrapped(inner, element)}),
+fn wrapped(ty: &Type, element: Json) -> Json {
+    match ty {
+        Type::List(inner) | Type::Set(inner) => json!([wrapped(inner, element)]),
+        Type::Map(inner) => json!({"example": wrapped(inner, element)}),
         _ => element,
     }
 }
 
-fn formatted(field: &Field) -> &'static str {
-    let is_named = |word: &str| field.name.split('_').any(|own| own.trim_end_matches('s') == word);
-    match &*field.extra.format {
+fn formatted(name: &str, format: &str) -> Option<&'static str> {
+    let is_named = |word: &str| name.split('_').any(|own| own.trim_end_matches('s') == word);
+    Some(match format {
         "date-time" => "2030-01-02T03:04:05Z",
         "date" => "2030-01-02",
         "uuid" => "00000000-0000-4000-8000-000000000000",
@@ -68,6 +85,6 @@ fn formatted(field: &Field) -> &'static str {
         format if format == "email" || is_named("email") => "someone@example.com",
         format if format.starts_with("ur") || is_named("url") || is_named("uri") => "https://example.com/",
         _ if is_named("color") || is_named("colour") => "#0066cc",
-        _ => TEXT,
-    }
+        _ => return None,
+    })
 }

@@ -1,5 +1,7 @@
 //! `tfwasm docs`: reference pages in the Terraform Registry's layout.
 
+mod authored;
+mod example;
 mod markdown;
 mod pages;
 
@@ -22,6 +24,9 @@ pub struct Args {
     /// The folder to write to
     #[arg(long, value_name = "DIR", default_value = "docs")]
     out: PathBuf,
+    /// The folder of your own examples, such as resources/TYPE/resource.tf
+    #[arg(long, value_name = "DIR", default_value = "examples")]
+    examples: PathBuf,
     /// The provider's name: the plugin's own for a named or packaged provider
     #[arg(long, value_name = "NAME", default_value = GENERAL_NAME, value_parser = provider_name)]
     provider: String,
@@ -42,8 +47,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         let files: Vec<_> = catalog.plugins.iter().map(|plugin| plugin.code.path.display().to_string()).collect();
         bail!("there are several plugins here. Name one of {}", files.join(", "));
     };
-    let pages: Vec<_> =
-        pages::all(&catalog, plugin).into_iter().map(|(path, page)| (args.out.join(path), page)).collect();
+    let pages = pages::all(&catalog, plugin, &authored::Authored(args.examples))?;
+    let pages: Vec<_> = pages.into_iter().map(|(path, page)| (args.out.join(path), page)).collect();
     let changed: Vec<_> = pages.iter().filter(|(path, page)| read(path).as_ref() != Some(page)).collect();
     let mut obsolete = generated_in(&args.out);
     obsolete.retain(|path| pages.iter().all(|(current, _)| current != path));

@@ -1,5 +1,6 @@
 //! One page for the provider's block, and one for each thing that the plugin offers.
 
+use anyhow::Result;
 use serde_json::json;
 use tfwasm::catalog::{Catalog, Plugin};
 use tfwasm_call::text;
@@ -7,7 +8,11 @@ use tfwasm_grants::{advice, block};
 use tfwasm_lifecycle::with_timeouts;
 use tfwasm_model::{Attribute, Function, Hook, Manifest, Resource, Type};
 
-use super::markdown::{attribute_list, code, fenced, prose, schema};
+use super::{
+    authored::Authored,
+    example::{Example, braced, key_part},
+    markdown::{attribute_list, code, fenced, prose, schema},
+};
 use crate::offers::{self, Detail, Kind, Offer, offers, signature, summary, type_name};
 
 /// How every page starts. A file that does not is never replaced or removed.
@@ -17,7 +22,7 @@ pub fn folders() -> impl Iterator<Item = String> {
     offers::KINDS.into_iter().map(folder)
 }
 
-fn folder(kind: &Kind) -> String {
+pub fn folder(kind: &Kind) -> String {
     format!("{}s", kind.noun.to_lowercase().replace(' ', "-"))
 }
 
@@ -26,10 +31,10 @@ fn path(offer: &Offer<'_>) -> String {
 }
 
 /// Each page's path and text.
-pub fn all(catalog: &Catalog, plugin: &Plugin) -> Vec<(String, String)> {
+pub fn all(catalog: &Catalog, plugin: &Plugin, authored: &Authored) -> Result<Vec<(String, String)>> {
     let offers = offers(catalog, plugin);
-    let pages = offers.iter().map(|offer| (path(offer), offer_page(catalog, offer)));
-    pages.chain([("index.md".into(), index(catalog, &plugin.manifest, &offers))]).collect()
+    let pages = offers.iter().map(|offer| Ok((path(offer), offer_page(catalog, offer, authored.of(offer)?))));
+    pages.chain([Ok(("index.md".into(), index(catalog, &plugin.manifest, &offers, authored.of_provider()?)))]).collect()
 }
 
 fn page(title: &str, description: &str, parts: Vec<String>) -> String {
@@ -41,7 +46,7 @@ fn page(title: &str, description: &str, parts: Vec<String>) -> String {
     text::printable(&parts.join("\n\n")) + "\n"
 }
 
-fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>]) -> String {
+fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>], own: Option<String>) -> String {
     let mut parts = Vec::new();
     for group in offers.chunk_by(|one, next| one.kind == next.kind) {
         let link = |offer: &Offer<'_>| {
@@ -51,7 +56,7 @@ fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>]) -> String
     }
     let mut needs = advice::wanted_by(manifest);
     needs.settings.extend(manifest.settings.iter().filter(|s| s.required && s.env.is_empty()).map(|s| s.name.clone()));
-    if !needs.is_empty() {
+    if !needs.is_empty() || own.is_some() {
         let prefix = manifest.name.to_uppercase();
         let fallbacks = format!(
             "Without `{}`, the host reads `{prefix}_ENDPOINT`. Without an `auth` block, it reads `{prefix}_TOKEN`, \
@@ -66,7 +71,10 @@ fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>]) -> String
         parts.extend([
             "## Example Usage".into(),
             "The plugin can reach only what its block grants.".into(),
-            fenced("terraform", &advice::block(&needs, manifest, catalog.around.named.as_deref())),
+            fenced(
+                "terraform",
+                &own.unwrap_or_else(|| advice::block(&needs, manifest, catalog.around.named.as_deref())),
+            ),
             manifest.endpoint.as_ref().map(|_| fallbacks).unwrap_or_default(),
             schema(&settings),
         ]);
@@ -78,28 +86,34 @@ fn index(catalog: &Catalog, manifest: &Manifest, offers: &[Offer<'_>]) -> String
     page(&title, &manifest.description, parts)
 }
 
-fn offer_page(catalog: &Catalog, offer: &Offer<'_>) -> String {
-    let example = |attributes: &[Attribute]| {
-        let mut body = required_lines(attributes);
-        if [&offers::LIST, &offers::ACTION].contains(&offer.kind) && !body.is_empty() {
-            body = braced("config", body);
-        }
-        if *offer.kind == offers::LIST {
-            body.insert(0, format!("provider = {}", catalog.provider_name()));
-        }
-        let head = format!("{} \"{}\" \"example\"", offer.kind.keyword, offer.full_name);
-        format!("## Example Usage\n\n{}", fenced("terraform", &braced(&head, body).join("\n")))
-    };
+fn least_example(catalog: &Catalog, offer: &Offer<'_>) -> Option<String> {
+    let mut example = Example::new(offer.name, offer.hooks.contains(&Hook::Validate));
+    let mut body = example.body(offer.attributes()?);
+    if [&offers::LIST, &offers::ACTION].contains(&offer.kind) && !body.is_empty() {
+        body = braced("config", body);
+    }
+    if *offer.kind == offers::LIST {
+        body.insert(0, format!("provider = {}", catalog.provider_name()));
+    }
+    Some(example.finish(braced(&format!("{} \"{}\" \"example\"", offer.kind.keyword, offer.full_name), body)))
+}
+
+fn offer_page(catalog: &Catalog, offer: &Offer<'_>, own: Option<String>) -> String {
+    let describes_one = ["```terraform", "```hcl"].iter().any(|fence| offer.description.contains(fence));
+    let example = own.or_else(|| least_example(catalog, offer).filter(|_| !describes_one));
+    let example = example.map(|hcl| format!("## Example Usage\n\n{}", fenced("terraform", &hcl))).unwrap_or_default();
     let mut parts: Vec<_> = offer.deprecated.iter().map(|why| format!("~> **Deprecated.** {}", prose(why))).collect();
     match offer.detail {
-        Detail::Attributes(attributes) => parts.extend([example(attributes), schema(attributes)]),
+        Detail::Attributes(attributes) => parts.extend([example, schema(attributes)]),
         Detail::Resource(resource) => parts.extend([
             if resource.update { "" } else { "Any change replaces the object." }.into(),
-            example(&resource.attributes),
+            example,
             schema(&timed(resource)),
             import(&offer.full_name, resource),
         ]),
-        Detail::Function(function) => parts.extend(function_parts(&offer.full_name, function)),
+        Detail::Function(function) => {
+            parts.extend([vec![example], function_parts(&offer.full_name, function)].concat())
+        }
     }
     page(&format!("{} ({})", offer.full_name, offer.kind.noun), offer.description, parts)
 }
@@ -113,52 +127,13 @@ fn timed(resource: &Resource) -> Vec<Attribute> {
     attributes
 }
 
-fn braced(head: &str, lines: Vec<String>) -> Vec<String> {
-    if lines.is_empty() {
-        return vec![format!("{head} {{}}")];
-    }
-    let body = lines.into_iter().map(|line| format!("  {line}"));
-    [format!("{head} {{")].into_iter().chain(body).chain(["}".into()]).collect()
-}
-
-/// The least that a configuration must hold: what is required, and the first of each choice.
-fn required_lines(attributes: &[Attribute]) -> Vec<String> {
-    let is_chosen = |attribute: &Attribute| {
-        let in_choice =
-            |other: &&Attribute| other.name == attribute.name || attribute.exactly_one_of.contains(&other.name);
-        !attribute.exactly_one_of.is_empty() && attributes.iter().find(in_choice) == Some(attribute)
-    };
-    let needed = attributes.iter().filter(|attribute| attribute.required || is_chosen(attribute));
-    let (blocks, plain): (Vec<_>, Vec<_>) = needed.partition(|attribute| attribute.block.is_some());
-    let width = plain.iter().map(|attribute| attribute.name.len()).max().unwrap_or_default();
-    let assignments = plain.iter().map(|attribute| format!("{:width$} = {}", attribute.name, sample(attribute)));
-    let blocks = blocks.iter().flat_map(|block| {
-        let label = if matches!(block.ty, Type::Map(_)) { " \"…\"" } else { "" };
-        braced(&format!("{}{label}", block.name), required_lines(block.ty.nested().unwrap_or_default()))
-    });
-    assignments.chain(blocks).collect()
-}
-
-fn sample(attribute: &Attribute) -> String {
-    let least = attribute.range.as_ref().and_then(|range| range.min.as_ref());
-    match (&attribute.ty, attribute.one_of.first()) {
-        (Type::String, choice) => text::hcl_string(choice.and_then(|choice| choice.as_str()).unwrap_or("…")),
-        (Type::Number | Type::Integer, Some(choice)) => choice.to_string(),
-        (Type::Number | Type::Integer, None) => least.map_or("1".into(), ToString::to_string),
-        (Type::Bool, _) => "true".into(),
-        (Type::List(_) | Type::Set(_) | Type::Tuple(_), _) => "[…]".into(),
-        (Type::Map(_) | Type::Object(_), _) => "{ … }".into(),
-        (Type::Dynamic, _) => "…".into(),
-    }
-}
-
 fn import(type_name: &str, resource: &Resource) -> String {
     let key: Vec<_> = resource.key().into_iter().map(|index| &resource.attributes[index]).collect();
     let by = match resource.hooks.contains(&Hook::Import) {
         _ if key.is_empty() => return String::new(),
         // Only the plugin knows the form of its ids.
         true => {
-            let parts: Vec<_> = key.iter().map(|part| format!("{} = {}", part.name, sample(part))).collect();
+            let parts: Vec<_> = key.iter().map(|part| format!("{} = {}", part.name, key_part(part))).collect();
             format!("to       = {type_name}.example\n  identity = {{ {} }}", parts.join(", "))
         }
         false => {

@@ -1,0 +1,4 @@
+data "wasm_rest_object" "example" {
+  path   = "/version"
+  export = ["version"]
+}

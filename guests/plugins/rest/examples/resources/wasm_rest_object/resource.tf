@@ -1,0 +1,5 @@
+resource "wasm_rest_object" "example" {
+  path   = "/teams"
+  body   = { name = "platform", private = true }
+  export = ["url"]
+}
