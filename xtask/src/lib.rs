@@ -4,6 +4,7 @@ pub mod build;
 pub mod cross;
 pub mod dist;
 mod licences;
+pub mod packages;
 pub mod platform;
 pub mod shell;
 pub mod tools;

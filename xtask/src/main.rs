@@ -90,6 +90,9 @@ fn dist(platforms: &[Platform]) -> Result<()> {
     for &platform in platforms {
         build::host_for(platform, Profile::Release)?;
         packed.push(xtask::dist::archive(platform, Profile::Release, &out)?);
+        let release = xtask::dist::files(platform, Profile::Release)?;
+        packed.push(xtask::packages::wheel(platform, Profile::Release, &release, &out)?);
+        packed.push(xtask::packages::npm(platform, Profile::Release, &release, &out)?);
     }
     packed.push(xtask::dist::checksums(&packed, &out)?);
     packed.iter().for_each(|file| println!("{}", file.display()));

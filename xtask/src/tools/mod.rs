@@ -48,6 +48,8 @@ tools! {
     COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
     MYPY = tool("mypy", "2.4.1", Pip).or_on_path("mypy 2.4.");
     RUFF = tool("ruff", "0.17.5", Pip).or_on_path("ruff 0.17.5");
+    TWINE = tool("twine", "7.0.0", Pip);
+    UV = tool("uv", "0.14.0", Pip).or_on_path("uv 0.14.");
 
     BIOME = tool("biome", "2.6.12", Npm("@biomejs/biome"));
     JCO = tool("jco", "1.42", Npm("@bytecodealliance/jco")).or_on_path("1.42.");

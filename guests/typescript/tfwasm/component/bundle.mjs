@@ -54,7 +54,8 @@ const timers = ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "q
 
 export default {
   external: [/^tfwasm:plugin\//],
-  resolve: { alias: { "tfwasm:project": join(project, "plugin.ts") } },
+  // Code that imports the npm package must get the copy of the SDK that is joined to the host.
+  resolve: { alias: { "tfwasm:project": join(project, "plugin.ts"), tfwasm$: join(sdk, "index.ts") } },
   transform: {
     // The newest edition without `async`; see loop.ts.
     target: "es2016",

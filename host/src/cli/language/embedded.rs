@@ -79,3 +79,22 @@ fn compiled(title: &str, manifest: &str, mut files: Vec<File>) -> anyhow::Result
     }
     Ok(file)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tool_holds_every_library_of_a_shipped_plugin() {
+        let held = rust::sdk_files(&LIBRARIES);
+        for package in PLUGINS.dirs() {
+            let manifest = PLUGINS.get_file(package.path().join(RUST.marker)).unwrap().contents_utf8().unwrap();
+            let manifest: toml::Table = rust::standalone(manifest).parse().unwrap();
+            for (name, _) in
+                manifest["dependencies"].as_table().unwrap().iter().filter(|(_, it)| it.get("path").is_some())
+            {
+                assert!(held.iter().any(|file| file.path.starts_with(format!("vendor/{name}"))), "{name}");
+            }
+        }
+    }
+}
