@@ -78,9 +78,28 @@ fn typescript() -> tfwasm_tests::Value {
         .outcome()
         .succeeds()
         .says("pass 1");
-    let schema = build_and_test(ws.tool(tools::JCO));
+    assert_explains_mistakes(ws.tool(tools::JCO));
+    let schema = build_and_test(&ws);
     assert_records_its_sources(&ws, "plugin.ts");
     schema
+}
+
+fn assert_explains_mistakes(ws: &Workspace) {
+    let sound = ws.read("depot/plugin.ts");
+    for (first_line, explanation) in [
+        ("const sizes = { a: 1 b: 2 };", "[ plugin.ts:1:22 ]"),
+        (
+            r#"import "left-pad/index.js";"#,
+            "plugin.ts imports left-pad/index.js, which is not installed. Run `npm install left-pad`",
+        ),
+        (r#"import fs from "node:fs"; console.log(fs);"#, "plugin.ts imports node:fs, which needs an operating system"),
+        ("t.list(t.string().sensitive());", "not on its element at plugin.ts:1"),
+    ] {
+        ws.write("depot/plugin.ts", format!("{first_line}\n{sound}"));
+        let refused = in_project(ws, &["build"]).fails().says(explanation).lacks("node_modules").lacks("../");
+        assert!(refused.stderr.lines().count() < 15, "{refused}");
+    }
+    ws.write("depot/plugin.ts", sound);
 }
 
 #[test]

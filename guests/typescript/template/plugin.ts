@@ -13,7 +13,7 @@ const Shelf = t
 export const shelf = resource(Shelf, {
   create: (plan, cx) => cx.post(["shelves"], { json: Shelf.toApi(plan) }).parse(Shelf),
   read: ({ id }, cx) => cx.find(Shelf, ["shelves", id]),
-  update: (plan, cx) => cx.put(["shelves", plan.id], { json: Shelf.toApi(plan) }).parse(Shelf),
+  update: (plan, cx) => cx.put(["shelves", plan.id], { json: cx.withCleared(plan) }).parse(Shelf),
   delete: ({ id }, cx) => cx.delete(["shelves", id]),
 });
 

@@ -3,9 +3,10 @@
 import { explaining, Misfit, pointer } from "./errors.ts";
 import { type Json, member, parseJson, stringifyJson } from "./exact.ts";
 import { touches } from "./hooks.ts";
-import type { Host, Level, Paging, Setback } from "./host.ts";
+import type { Host, Level, ListOptions, WireRequest, WireResponse } from "./host.ts";
 import { GONE, HttpError, MISSING_STATUSES, type Path, prepare, Reply, type RequestOptions, subject } from "./http.ts";
 import { attributesOf, checkRecognised, readAttribute } from "./objects.ts";
+import { patchOf } from "./patch.ts";
 import type { AnySchema, Infer } from "./schema.ts";
 
 const CONFIGURATION = "the configuration";
@@ -29,6 +30,8 @@ export interface Subject {
 
 /** The way to the host: HTTP, settings, what is known of the object, waiting and messages. */
 export class Context<State = unknown, Plan = State> {
+  /** Set it in an ephemeral resource's `open` or `renew`, to have `renew` called after this long. */
+  renewInSeconds: number | null = null;
   private readonly host: Host;
   private readonly subject: Subject;
   private unrecorded: boolean;
@@ -47,6 +50,19 @@ export class Context<State = unknown, Plan = State> {
   /** The endpoint that the user wrote, else the plugin's default. */
   get endpoint(): string | null {
     return this.host.endpoint();
+  }
+
+  /** The `data` that the login step returned, logging in first if need be. */
+  session<S extends AnySchema>(schema: S): Infer<S> {
+    return this.decodeAs(schema, parseJson(this.host.session()), "the session");
+  }
+
+  /**
+   * For a login step: the text to send in place of `auth.username`, `auth.password` or `auth.token`, if `standIns` lists
+   * it and the user gave one. The host puts in the secret.
+   */
+  standIn(name: string): string | null {
+    return this.host.standIn(name);
   }
 
   /** The stored state. There is none in a create, or in the read of an import. */
@@ -72,6 +88,16 @@ export class Context<State = unknown, Plan = State> {
     const attribute = attributesOf(this.subject.schema).find((each) => each.member === key);
     if (!attribute) throw new TypeError(`the schema has no member ${key}`);
     return touches(this.changedPaths, attribute.name);
+  }
+
+  /** As `toApi`, with null for each attribute that this update clears. Many APIs keep what a body leaves out. */
+  withCleared(plan: Plan): unknown {
+    return this.subject.schema.write(plan, "api", this.prior);
+  }
+
+  /** This update as a JSON merge patch: what changes, null for what it clears, and every write-only value. */
+  mergePatch(): unknown {
+    return patchOf(this.subject.schema, this.prior, this.subject.known, this.changedPaths);
   }
 
   /** Records the object as it is now, so that a later failure leaves it tainted and not orphaned. */
@@ -132,6 +158,11 @@ export class Context<State = unknown, Plan = State> {
     this.host.warn(message, options.at === undefined ? null : pointer(options.at));
   }
 
+  /** Tells the user how an action is going. In other calls it is logged. */
+  progress(message: string): void {
+    this.host.progress(message);
+  }
+
   /** Writes to Terraform's log (`TF_LOG`), as `console` also does. */
   log(message: string, level: Level = "info"): void {
     this.host.log(level, message);
@@ -146,17 +177,24 @@ export class Context<State = unknown, Plan = State> {
   request(method: string, path: Path, options: RequestOptions = {}): Reply {
     const request = prepare(this.host, method, path, options);
     const writes = ["POST", "PUT", "PATCH"].includes(request.method) && !request.readOnly;
-    for (let setback: Setback | undefined; ; ) {
-      const response = this.host.send(request, setback);
-      const reply = new Reply(this.host, response, (schema, body, name) =>
-        writes && !response.failure && this.unrecorded && this.isOwn(schema)
-          ? this.decodeCreated(schema, body, name)
-          : this.decodeAs(schema, body(), name),
+    const response = this.resent(request, this.host.send(request), options);
+    const reply = new Reply(this.host, response, (schema, body, name) =>
+      writes && !response.failure && this.unrecorded && this.isOwn(schema)
+        ? this.decodeCreated(schema, body, name)
+        : this.decodeAs(schema, body(), name),
+    );
+    if (response.failure && !options.allow?.includes(reply.status)) throw new HttpError(response.failure, reply);
+    return reply;
+  }
+
+  /** The first response in which `resendIf` finds no setback. */
+  private resent(request: WireRequest, first: WireResponse, { resendIf }: RequestOptions): WireResponse {
+    for (let response = first; ; ) {
+      const setback = resendIf?.(
+        new Reply(this.host, response, (schema, body, name) => this.decodeAs(schema, body(), name)),
       );
-      setback = options.resendIf?.(reply);
-      if (setback) continue;
-      if (response.failure && !options.allow?.includes(reply.status)) throw new HttpError(response.failure, reply);
-      return reply;
+      if (!setback) return response;
+      response = this.host.send(request, setback);
     }
   }
 
@@ -191,12 +229,19 @@ export class Context<State = unknown, Plan = State> {
   *pages<S extends AnySchema>(
     schema: S,
     path: Path,
-    options: RequestOptions & { at?: string; paging?: Paging } = {},
+    options: RequestOptions & ListOptions & { method?: string } = {},
   ): Generator<Infer<S>, void> {
-    const request = prepare(this.host, "GET", path, options);
+    let request: WireRequest | null = prepare(
+      this.host,
+      options.method ?? (options.inBody ? "POST" : "GET"),
+      path,
+      options,
+    );
     const name = `an item of ${subject(request.url)}`;
-    for (const page of this.host.pages(request, pointer(options.at ?? ""), options.paging ?? "link")) {
-      for (const item of parseJson(page) as Json[]) yield this.decodeAs(schema, item, name);
+    while (request) {
+      const page = this.host.readPage(request, this.resent(request, this.host.queryPage(request), options), options);
+      for (const item of parseJson(page.items) as Json[]) yield this.decodeAs(schema, item, name);
+      request = page.next;
     }
   }
 

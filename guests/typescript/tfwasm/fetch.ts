@@ -5,17 +5,22 @@ import { fromRoot } from "./links.ts";
 
 const BODILESS_STATUSES = [204, 205, 304];
 
-/** The bytes of a body, and the content type that it implies. */
-async function encodeBody(host: Host, body: unknown): Promise<[Uint8Array, string?]> {
-  if (body == null) return [new Uint8Array()];
-  if (typeof body === "string") return [host.encode(body), "text/plain;charset=UTF-8"];
-  if (body instanceof ArrayBuffer) return [new Uint8Array(body)];
-  if (ArrayBuffer.isView(body)) return [new Uint8Array(body.buffer, body.byteOffset, body.byteLength)];
-  if (body instanceof Blob) return [new Uint8Array(await body.arrayBuffer()), body.type];
-  // Naming URLSearchParams would bundle a whole URL parser into every plugin that uses fetch.
-  if (Object.prototype.toString.call(body) === "[object URLSearchParams]") {
-    return [host.encode(String(body)), "application/x-www-form-urlencoded;charset=UTF-8"];
-  }
+/** Naming URLSearchParams would bundle a whole URL parser into every plugin that uses fetch. */
+function isForm(body: unknown): boolean {
+  return Object.prototype.toString.call(body) === "[object URLSearchParams]";
+}
+
+export function impliedType(body: unknown): string {
+  if (typeof body === "string") return "text/plain;charset=UTF-8";
+  return isForm(body) ? "application/x-www-form-urlencoded;charset=UTF-8" : body instanceof Blob ? body.type : "";
+}
+
+export async function encodeBody(host: Host, body: unknown): Promise<Uint8Array> {
+  if (body == null) return new Uint8Array();
+  if (typeof body === "string" || isForm(body)) return host.encode(String(body));
+  if (body instanceof ArrayBuffer) return new Uint8Array(body);
+  if (ArrayBuffer.isView(body)) return new Uint8Array(body.buffer, body.byteOffset, body.byteLength);
+  if (body instanceof Blob) return new Uint8Array(await body.arrayBuffer());
   throw new TypeError("fetch takes a body of text, bytes, a Blob or URLSearchParams");
 }
 
@@ -25,17 +30,22 @@ export function fetchThrough(host: Host): typeof fetch {
     const { method = given?.method ?? "GET", redirect = given?.redirect ?? "follow", signal = given?.signal } = options;
     signal?.throwIfAborted();
     const headers = new Headers(options.headers ?? given?.headers);
-    const [body, type] = await encodeBody(host, options.body ?? (await given?.arrayBuffer()));
+    const [body, type] = [
+      await encodeBody(host, options.body ?? (await given?.arrayBuffer())),
+      impliedType(options.body),
+    ];
     if (type && !headers.has("content-type")) headers.set("content-type", type);
+    // The host sets it, and refuses a plugin's own.
+    headers.delete("content-length");
     const answer = host.send({
       method: method.toUpperCase(),
-      url: given?.url ?? fromRoot(host, String(input)),
+      url: fromRoot(host, given?.url ?? String(input)),
       headers: [...headers],
       body,
       retry: "standard",
       retryStatuses: [],
       followRedirects: redirect === "follow",
-      anonymous: options.credentials === "omit",
+      anonymous: (options.credentials ?? given?.credentials) === "omit",
     });
     const content = BODILESS_STATUSES.includes(answer.status) ? null : answer.body;
     const response = new Response(content, { status: answer.status, headers: answer.headers });

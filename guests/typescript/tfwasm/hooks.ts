@@ -9,12 +9,17 @@ export function touches(paths: readonly string[], place: string): boolean {
   return paths.some((path) => wanted.startsWith(`${path}/`) || path.startsWith(wanted));
 }
 
+export interface WirePartial {
+  value: string;
+  unknown: readonly string[];
+}
+
 /** Attributes as plain JSON, some of which may not be known until apply. */
 export class PartialValue {
   private readonly value: Json;
   private readonly unknown: readonly string[];
 
-  constructor({ value, unknown }: { value: string; unknown: readonly string[] }) {
+  constructor({ value, unknown }: WirePartial) {
     this.value = parseJson(value);
     this.unknown = unknown;
   }

@@ -36,7 +36,7 @@ export interface RequestOptions {
   readOnly?: boolean;
   retry?: Retry;
   retryOn?: readonly number[];
-  /** Finds, inside a reply, that the API is busy. The host then pauses and sends the request again. */
+  /** Finds, inside a reply, that the API is busy or the session over. The host then sends the request again. */
   resendIf?(reply: Reply): Setback | undefined;
   followRedirects?: boolean;
   anonymous?: boolean;

@@ -43,14 +43,27 @@ export function readAttribute({ name, schema, place, apiPointer, hidden }: Attri
   return schema.load(value, source, fromApi ? apiPointer : `/${name}`);
 }
 
-function toApi(attributes: readonly Attribute[], value: unknown): object {
+/** The attributes that have a place in a request. */
+export function sentAttributes(attributes: readonly Attribute[]): Attribute[] {
+  return attributes.filter(({ schema: { declared } }) => !declared.computed || declared.optional);
+}
+
+/** The members that a flattened union adds to a body. */
+export function flattened(union: AnySchema, value: unknown): object {
+  const written = union.write(value, "api") ?? {};
+  return typeof written === "string" ? { [written]: {} } : written;
+}
+
+function toApi(attributes: readonly Attribute[], value: unknown, prior: unknown): object {
   const body = {};
-  for (const { member: key, schema, place } of attributes) {
+  for (const { member: key, schema, place } of sentAttributes(attributes)) {
     const part = member(value, [key]);
-    if (part === null || (schema.declared.computed && !schema.declared.optional)) continue;
-    const written = schema.write(part, "api");
-    if (schema.traits.flatten) Object.assign(body, typeof written === "string" ? { [written]: {} } : written);
-    else put(body, place, written);
+    // A null that is yet to be computed clears nothing.
+    const before = part === null && schema.declared.computed ? null : member(prior, [key]);
+    if (schema.traits.flatten) {
+      const cleared = Object.keys(flattened(schema, before)).map((name) => [name, null]);
+      Object.assign(body, Object.fromEntries(cleared), flattened(schema, part));
+    } else if (part !== null || before !== null) put(body, place, schema.write(part, "api", before));
   }
   return body;
 }
@@ -64,9 +77,9 @@ export function objectKind(fields: Record<string, AnySchema>): Kind {
       const parent = members(value);
       return Object.fromEntries(attributes.map((each) => [each.member, readAttribute(each, parent, source)]));
     },
-    write(value, target) {
+    write(value, target, prior) {
       if (!isObject(value)) return value;
-      if (target === "api") return toApi(attributes, value);
+      if (target === "api") return toApi(attributes, value, prior);
       const kept = attributes.filter(({ schema }) => target === "plan" || !schema.declared.write_only);
       return Object.fromEntries(
         kept.map((each) => [each.name, each.schema.write(member(value, [each.member]), target)]),

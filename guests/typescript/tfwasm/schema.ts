@@ -15,13 +15,15 @@ export interface Kind {
   declared: unknown;
   read(value: unknown, source: Source): unknown;
   /** Leaves what does not fit as it is, for the host to report. */
-  write?(value: unknown, target: Target): unknown;
+  write?(value: unknown, target: Target, prior?: unknown): unknown;
   empty?(): unknown;
   choices?: readonly unknown[] | undefined;
   /** Of an object, or of the objects in a collection. */
   attributes?: readonly Attribute[] | undefined;
   /** Its attributes are variants. It reads a reply that holds none as null. */
   isUnion?: boolean;
+  /** The place of a union's tag in the API's JSON. */
+  tag?: string[];
 }
 
 /** One member of an object, worked out when the plugin is built. */
@@ -214,8 +216,8 @@ export class Schema<State, Plan = State, Key = false> {
   }
 
   /** @internal */
-  write(value: unknown, target: Target): unknown {
-    return value == null ? null : (this.kind.write?.(value, target) ?? value);
+  write(value: unknown, target: Target, prior?: unknown): unknown {
+    return value == null ? null : (this.kind.write?.(value, target, prior) ?? value);
   }
 
   /** @internal */

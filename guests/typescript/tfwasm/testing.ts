@@ -7,17 +7,16 @@
 
 import assert from "node:assert/strict";
 import { setFlagsFromString } from "node:v8";
+import type { Action, DataSource, EphemeralResource, Login, Resource, Session, Validated } from "./capabilities.ts";
 import { Context, load } from "./context.ts";
 import * as dispatch from "./dispatch.ts";
-import { Failure } from "./errors.ts";
+import { Failure, pointer } from "./errors.ts";
 import { type Json, member, parseJson, steps, stringifyJson } from "./exact.ts";
 import { fetchThrough } from "./fetch.ts";
 import type { Host, WireRequest, WireResponse } from "./host.ts";
 import { GONE } from "./http.ts";
 import { attributesOf, keysOf } from "./objects.ts";
-import type { DataSource, Resource } from "./plugin.ts";
-import type { AnySchema } from "./schema.ts";
-import { object } from "./types.ts";
+import type { AnySchema, Schema } from "./schema.ts";
 
 // Exact numbers need the text of each, which Node.js 20 gives only on request.
 if (!("rawJSON" in JSON)) setFlagsFromString("--harmony-json-parse-with-source");
@@ -91,10 +90,18 @@ function result<State>(schema: AnySchema, state: string): State {
   return load(schema, parseJson(state), "the result") as State;
 }
 
+function unsettled(schema: AnySchema, config: unknown, unknown: readonly string[]) {
+  return { value: stringifyJson(schema.write(config, "plan")), unknown: unknown.map(pointer) };
+}
+
 interface Options {
   /** Under Terraform's names. */
   settings?: Record<string, Json>;
   endpoint?: string;
+  /** What `cx.standIn` gives, such as `{ "auth.password": "secret" }`. */
+  standIns?: Record<string, string>;
+  /** The data of a session, for a test that does not log in. */
+  session?: unknown;
 }
 
 class Mock {
@@ -104,16 +111,20 @@ class Mock {
     privateBytes: new Uint8Array() as Uint8Array,
     locks: [] as string[],
     warnings: [] as string[],
+    progress: [] as string[],
     concealed: [] as string[],
     idempotencyHeader: null as string | null,
+    renewInSeconds: null as number | null,
     waits: 0,
   };
   /** @internal */
   readonly script: Exchange[] = [];
   /** @internal */
   readonly host: Host;
+  private session: string | undefined;
 
-  constructor({ settings = {}, endpoint = "https://api.test" }: Options) {
+  constructor({ settings = {}, endpoint = "https://api.test", standIns = {}, session }: Options) {
+    this.session = session === undefined ? undefined : stringifyJson(session);
     const { seen, script } = this;
     const wait = () => {
       if (++seen.waits > MAX_WAITS) throw new Failure("timed out");
@@ -123,22 +134,25 @@ class Mock {
     this.host = {
       settings: () => stringifyJson(settings),
       endpoint: () => endpoint,
+      session: () => this.session ?? assert.fail("there is no session; call mock.logIn, or give withMock one"),
+      standIn: (name) => standIns[name] ?? null,
       getPrivate: () => seen.privateBytes,
       setPrivate: (bytes) => Object.assign(seen, { privateBytes: bytes }),
       checkpoint: (state) => seen.checkpoints.push(parseJson(state)),
       lock: (name) => seen.locks.push(name),
       warn: (message) => seen.warnings.push(message),
+      progress: (message) => seen.progress.push(message),
       conceal: (secret) => seen.concealed.push(secret),
       log: (level, message) => console.log(`${level}: ${message}`),
       backoff: wait,
       sleep: wait,
       idempotencyHeader: (name) => Object.assign(seen, { idempotencyHeader: name }),
       send,
-      pages(request, items) {
-        const { failure, body } = send(request);
-        const found = failure ? null : member(parseJson(decode(body)), steps(items));
-        if (!Array.isArray(found)) throw new Failure(failure ?? `the page has no array at "${items}"`);
-        return [stringifyJson(found)];
+      queryPage: send,
+      readPage(_, { failure, body }, { at = "" }) {
+        const found = failure ? null : member(parseJson(decode(body)), steps(pointer(at)));
+        if (!Array.isArray(found)) throw new Failure(failure ?? `the page has no array at "${at}"`);
+        return { items: stringifyJson(found), next: null };
       },
       encode,
       decode,
@@ -154,7 +168,7 @@ class Mock {
 
   /** A context with no object, for calling hooks and helpers directly. */
   context(): Context {
-    return new Context(this.host, { schema: object({}) });
+    return new Context(this.host, { schema: dispatch.NOTHING });
   }
 
   async create<S, P>(resource: Resource<S, P>, config: NoInfer<Partial<P>>): Promise<S> {
@@ -187,6 +201,65 @@ class Mock {
 
   async lookUp<S, P>(source: DataSource<S, P>, config: NoInfer<Partial<P>>): Promise<S> {
     return result(source.schema, await dispatch.lookUp(this.host, source, planned(source.schema, config)[0]));
+  }
+
+  /** Gives each object with the name that `terraform query` would show. */
+  async list<S, F>(resource: Resource<S, unknown, unknown, F>, filter: NoInfer<Partial<F>> = {}, limit = Infinity) {
+    const [config] = planned(resource.methods.listFilter ?? dispatch.NOTHING, filter);
+    const found = await dispatch.list(this.host, resource, config, limit);
+    return found.map(({ name, state }) => ({ name, state: result<S>(resource.schema, state) }));
+  }
+
+  async open<S, P>(lease: EphemeralResource<S, P>, config: NoInfer<Partial<P>>): Promise<S> {
+    const { value, renewInSeconds } = await dispatch.open(this.host, lease, planned(lease.schema, config)[0]);
+    this.seen.renewInSeconds = renewInSeconds;
+    return result(lease.schema, value);
+  }
+
+  async renew(lease: EphemeralResource): Promise<void> {
+    this.seen.renewInSeconds = await dispatch.renew(this.host, lease);
+  }
+
+  close(lease: EphemeralResource): Promise<void> {
+    return dispatch.close(this.host, lease);
+  }
+
+  invoke<P>(action: Action<P>, config: NoInfer<Partial<P>>): Promise<void> {
+    return dispatch.act(this.host, action, planned(action.schema, config)[0]);
+  }
+
+  /** Runs a login step, and keeps its data for `cx.session`. */
+  async logIn(login: Login): Promise<Required<Session>> {
+    const session = await dispatch.logIn(this.host, login);
+    this.session = session.data;
+    return { ...session, headers: Object.fromEntries(session.headers), data: parseJson(session.data) };
+  }
+
+  /** Runs `validateConfig`, with the named places unknown. */
+  validate<P>(
+    subject: { schema: Schema<unknown, P, unknown>; methods: Validated },
+    config: NoInfer<Partial<P>>,
+    unknown: string[] = [],
+  ): Failure[] {
+    return dispatch.validate(subject, unsettled(subject.schema, config, unknown));
+  }
+
+  /** Runs `adjustPlan`, with the named places unknown, and gives its edits by JSON Pointer. */
+  async plan<S, P>(
+    resource: Resource<S, P>,
+    prior: NoInfer<S> | null,
+    plan: NoInfer<Partial<P>>,
+    unknown: string[] = [],
+  ) {
+    const partial = unsettled(resource.schema, plan, unknown);
+    const edits = await dispatch.adjustPlan(
+      this.host,
+      resource,
+      prior === null ? null : stored(resource.schema, prior)[1],
+      partial,
+      partial,
+    );
+    return { ...edits, set: Object.fromEntries(edits.set.map(([path, value]) => [path, parseJson(value)])) };
   }
 }
 

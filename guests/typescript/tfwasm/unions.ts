@@ -106,6 +106,7 @@ export function unionKind(fields: Record<string, AnySchema>, tagging: Tagging): 
   return {
     ...object,
     isUnion: true,
+    tag: steps(tag),
     read(value, source) {
       if (source !== "api") return object.read(value, source);
       const found = tag ? byTag(variants, value, tag, content) : (tagging.untagged ? byShape : byName)(variants, value);

@@ -3,6 +3,7 @@
 import { SourceMap } from "node:module";
 import { join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { importsChecked } from "./mistakes.mjs";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const sdk = resolve(here, "..");
@@ -41,6 +42,8 @@ const withoutNodeHttp = {
   name: "tfwasm-without-node-http",
   resolveId: (id, importer) => (id === "node:http" && importer?.endsWith("web-globals.js") ? "\0unused" : null),
   load: (id) => (id === "\0unused" ? "export default null;" : null),
+  // It would otherwise import ours, which needs those classes to load first.
+  transform: (code, id) => (id.endsWith("web-globals.js") ? code.replace("globalThis.fetch", "null") : null),
 };
 
 function authorsFile(source, mapFile) {
@@ -54,8 +57,13 @@ const timers = ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "q
 
 export default {
   external: [/^tfwasm:plugin\//],
-  // Code that imports the npm package must get the copy of the SDK that is joined to the host.
-  resolve: { alias: { "tfwasm:project": join(project, "plugin.ts"), tfwasm$: join(sdk, "index.ts") } },
+  resolve: {
+    // A package's build for workers or browsers uses `fetch`, where the one for Node.js would need sockets.
+    conditionNames: ["worker", "browser", "module"],
+    aliasFields: [["browser"]],
+    // Code that imports the npm package must get the copy of the SDK that is joined to the host.
+    alias: { "tfwasm:project": join(project, "plugin.ts"), tfwasm$: join(sdk, "index.ts") },
+  },
   transform: {
     // The newest edition without `async`; see loop.ts.
     target: "es2016",
@@ -69,7 +77,7 @@ export default {
   // The engine has all that cannot be rewritten for that edition, such as bigint.
   checks: { toleratedTransform: false },
   output: { sourcemap: "hidden", sourcemapPathTransform: authorsFile },
-  plugins: [stackTraces, withoutNodeHttp],
-  // jco rewrites parts of its own polyfills, whose lines are never shown, without a source map.
-  onLog: (level, log, report) => log.code === "SOURCEMAP_BROKEN" || report(level, log),
+  plugins: [importsChecked(project), stackTraces, withoutNodeHttp],
+  // jco rewrites parts of its own polyfills, whose lines are never shown, without a source map. Imports have their own check.
+  onLog: (level, log, report) => ["SOURCEMAP_BROKEN", "UNRESOLVED_IMPORT"].includes(log.code) || report(level, log),
 };

@@ -5,25 +5,28 @@ import "./globals.ts";
 
 import call from "tfwasm:plugin/call@1.0.0";
 import plugin from "tfwasm:project";
-import { Context } from "../context.ts";
+import type { Validated } from "../capabilities.ts";
 import * as dispatch from "../dispatch.ts";
 import { Failure } from "../errors.ts";
 import { type Json, parseJson, stringifyJson } from "../exact.ts";
-import { PartialValue, Planned } from "../hooks.ts";
+import type { WirePartial } from "../hooks.ts";
 import { finishBuilding } from "./globals.ts";
-import { host, text } from "./imports.ts";
+import { host, lastFailure, text } from "./imports.ts";
 import { complete } from "./loop.ts";
 import { describe as describeError } from "./stack.ts";
-
-type WirePartial = ConstructorParameters<typeof PartialValue>[0];
 
 if (!plugin?.manifest) throw new TypeError("plugin.ts must end with `export default plugin({ name, version, … })`");
 const manifest = stringifyJson(plugin.manifest);
 finishBuilding();
 
-function diagnostic(thrown: unknown) {
-  const isFailure = thrown instanceof Failure;
-  return { message: text(isFailure ? thrown.message : describeError(thrown)), path: isFailure ? thrown.path : null };
+function diagnostic(thrown: unknown): { message: string; path: string | null } {
+  if (thrown instanceof Failure) return { message: text(thrown.message), path: thrown.path };
+  // A client may wrap what the host said, and add nothing.
+  if (thrown instanceof Error && thrown.cause instanceof Failure && thrown.cause.message === thrown.message) {
+    return diagnostic(thrown.cause);
+  }
+  const cause = lastFailure ? `\n\nThe last request had failed: ${lastFailure}` : "";
+  return { message: text(describeError(thrown) + cause), path: null };
 }
 
 function run<T>(work: () => T | PromiseLike<T>): T {
@@ -62,22 +65,55 @@ export const functions = {
   invoke: (name: string, texts: string[]) => run(() => dispatch.invoke(named(plugin.functions, name), texts)),
 };
 
+const ephemeral = (kind: string) => named(plugin.ephemeralResources, kind);
+
+export const ephemeralResources = {
+  open: (kind: string, config: string) => run(() => dispatch.open(host, ephemeral(kind), config)),
+  renew: (kind: string) => run(() => dispatch.renew(host, ephemeral(kind))),
+  close: (kind: string) => run(() => dispatch.close(host, ephemeral(kind))),
+};
+
+export const lists = {
+  find: (kind: string, config: string, limit: bigint) =>
+    run(() => dispatch.list(host, resource(kind), config, Number(limit))).map(({ name, state }) => ({
+      name: text(name),
+      state,
+    })),
+};
+
+export const actions = {
+  invoke: (kind: string, config: string) => run(() => dispatch.act(host, named(plugin.actions, kind), config)),
+};
+
+function expiry(at: string | null, seconds: number | null): object {
+  if (at !== null) return { tag: "at", val: text(at) };
+  return seconds === null ? { tag: "never" } : { tag: "in-seconds", val: BigInt(seconds) };
+}
+
+export const login = {
+  logIn() {
+    const { headers, data, expiresAt, expiresInSeconds } = run(() => dispatch.logIn(host, plugin.login));
+    return { headers: headers.map((header) => header.map(text)), data, expires: expiry(expiresAt, expiresInSeconds) };
+  },
+};
+
+const CATEGORIES = {
+  managed: plugin.resources,
+  "data-source": plugin.dataSources,
+  ephemeral: plugin.ephemeralResources,
+  action: plugin.actions,
+};
+
 export const hooks = {
-  validate(category: string, kind: string, config: WirePartial) {
+  validate(category: keyof typeof CATEGORIES, kind: string, config: WirePartial) {
     try {
-      const { methods } = category === "managed" ? resource(kind) : named(plugin.dataSources, kind);
-      return Array.from(methods.validateConfig?.(new PartialValue(config)) ?? [], diagnostic);
+      return dispatch.validate(named<{ methods: Validated }>(CATEGORIES[category], kind), config).map(diagnostic);
     } catch (thrown) {
       return [diagnostic(thrown)];
     }
   },
   plan: (kind: string, prior: string | null, plan: WirePartial, config: WirePartial) =>
-    run(async () => {
-      const { schema, methods } = resource(kind);
-      const planned = new Planned(new PartialValue(plan), new PartialValue(config));
-      await methods.adjustPlan?.(planned, new Context(host, { schema, prior }));
-      return planned.edits;
-    }),
+    run(() => dispatch.adjustPlan(host, resource(kind), prior, plan, config)),
   canonical: (kind: string, values: [string, string][]) =>
     run(() => values.map(([path, value]) => dispatch.canonical(resource(kind), path, value))),
   upgrade: (kind: string, version: bigint, state: string) =>

@@ -3,8 +3,10 @@
 import random from "wasi:random/random@0.2.12";
 import { stringifyJson } from "../exact.ts";
 import type { Level } from "../host.ts";
+import { structuredClone } from "./clone.ts";
 import { host } from "./imports.ts";
 import { clearTimeout, queueMicrotask, setInterval, setTimeout } from "./loop.ts";
+import { subtle } from "./signing.ts";
 import { describe } from "./stack.ts";
 
 /** The most that `getRandomValues` gives at once, as on the web. */
@@ -62,7 +64,9 @@ export { clearTimeout, clearTimeout as clearInterval, queueMicrotask, setInterva
 
 Object.assign(globalThis, {
   console,
-  crypto: { getRandomValues, randomUUID },
+  crypto: Object.defineProperty({ getRandomValues, randomUUID }, "subtle", { get: subtle }),
+  self: globalThis,
+  structuredClone,
   queueMicrotask,
   setTimeout,
   setInterval,

@@ -1,10 +1,7 @@
 /** The modules that exist only in the build: the imports of `wit/world.wit`, and what `bundle.mjs` provides. */
 
 declare module "tfwasm:plugin/call@1.0.0" {
-  const call: Pick<
-    import("../host.ts").Host,
-    "settings" | "endpoint" | "getPrivate" | "setPrivate" | "checkpoint" | "lock" | "warn" | "conceal"
-  > & { refused(): void };
+  const call: import("../host.ts").Host & { refused(): void };
   export default call;
 }
 
@@ -20,12 +17,21 @@ declare module "tfwasm:plugin/wait@1.0.0" {
 
 declare module "tfwasm:plugin/http@1.0.0" {
   type WireRequest = import("../host.ts").WireRequest;
+  type WireResponse = import("../host.ts").WireResponse;
   const http: {
-    send(request: WireRequest): import("../host.ts").WireResponse;
-    query(request: WireRequest): import("../host.ts").WireResponse;
+    send(request: WireRequest): WireResponse;
+    query(request: WireRequest): WireResponse;
     idempotencyHeader(name: string): void;
-    resend(request: WireRequest, setback: string): import("../host.ts").WireResponse;
-    fetchPage(request: WireRequest, items: string, next: object): { items: string; next: WireRequest | null };
+    resend(request: WireRequest, setback: string): WireResponse;
+    resendAfter(request: WireRequest, milliseconds: bigint): WireResponse;
+    queryPage(request: WireRequest): WireResponse;
+    readPage(
+      request: WireRequest,
+      response: WireResponse,
+      items: string,
+      paging: object,
+      more: string | null,
+    ): { items: string; next: WireRequest | null };
   };
   export default http;
 }

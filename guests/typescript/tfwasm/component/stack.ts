@@ -1,5 +1,7 @@
 /** Stack traces that point at the author's files, and not at the bundle. */
 
+import { signingAdvice } from "./signing.ts";
+
 const MAX_FRAMES = 50;
 
 function frame(site: NodeJS.CallSite): string[] {
@@ -18,6 +20,6 @@ export function describe(thrown: unknown): string {
   const chain = new Set([thrown]);
   for (const error of chain) if (error instanceof Error && error.cause !== undefined) chain.add(error.cause);
   const one = (error: unknown) =>
-    error instanceof Error && error.stack ? `${error}\n\n${error.stack}` : String(error);
+    error instanceof Error ? [signingAdvice(error) ?? error, error.stack].filter(Boolean).join("\n\n") : String(error);
   return [...chain].map(one).join("\n\nCaused by ");
 }

@@ -1,12 +1,9 @@
 /** What `fetch` needs beyond the classes that jco provides. It is bundled only if the plugin uses it. */
 
-import { fetchThrough } from "../fetch.ts";
+import { encodeBody, fetchThrough, impliedType } from "../fetch.ts";
 import { host } from "./imports.ts";
 
-/** A declaration, and so hoisted: jco's classes look at `fetch` while this module waits for them to load. */
-export function fetch(input: RequestInfo | URL, options?: RequestInit): Promise<Response> {
-  return fetchThrough(host)(input, options);
-}
+export const fetch = fetchThrough(host);
 
 /** jco's own `Request` would drop the body. */
 export class Request {
@@ -22,11 +19,30 @@ export class Request {
     this.url = input instanceof Request ? input.url : String(input);
     this.method = this.options.method ?? "GET";
     this.headers = new Headers(this.options.headers);
+    const type = impliedType(this.options.body);
+    if (type && !this.headers.has("content-type")) this.headers.set("content-type", type);
     this.redirect = this.options.redirect ?? "follow";
     this.signal = this.options.signal ?? null;
   }
 
-  arrayBuffer(): Promise<ArrayBuffer> {
-    return new Response(this.options.body).arrayBuffer();
+  get credentials(): RequestCredentials {
+    return this.options.credentials ?? "same-origin";
+  }
+
+  clone(): Request {
+    return new Request(this);
+  }
+
+  async arrayBuffer(): Promise<ArrayBuffer> {
+    return (await encodeBody(host, this.options.body)).slice().buffer;
   }
 }
+
+Response.prototype.clone = function (this: Response) {
+  const [own = null, other] = this.body?.tee() ?? [];
+  Object.assign(this, { body: own });
+  return Object.assign(new Response(other, this), { url: this.url });
+};
+
+// Clients look for these on the global object.
+Object.assign(globalThis, { fetch, Request, Response, Headers, AbortController, AbortSignal });
