@@ -37,6 +37,12 @@ impl Vault {
         request.json(&body).call().succeeds().body
     }
 
+    /// As the root user.
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        http("GET", format!("{}/{path}", self.url)).bearer_auth(Self::ROOT_TOKEN).call().json()
+    }
+
     /// The path of each request so far.
     pub fn paths(&self) -> Vec<String> {
         let log = fs::read_to_string(self.daemon.dir().join("audit.log")).unwrap();

@@ -8,7 +8,7 @@ pub use rust::{guest_cargo, guest_rust_bin, rust_bin};
 use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
 use anyhow::{Context, Result};
-use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmTypes, Pip, PipWith, Script};
+use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmLibrary, NpmTypes, Pip, PipWith, Script};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -51,6 +51,7 @@ tools! {
     TWINE = tool("twine", "7.0.0", Pip);
     UV = tool("uv", "0.14.0", Pip).or_on_path("uv 0.14.");
 
+    AXIOS = tool("axios", "1.23.0", NpmLibrary);
     BIOME = tool("biome", "2.6.12", Npm("@biomejs/biome"));
     JCO = tool("jco", "1.42", Npm("@bytecodealliance/jco")).or_on_path("1.42.");
     NODE_TYPES = tool("node-types", "20.19", NpmTypes("@types/node"));

@@ -19,6 +19,8 @@ pub enum Source {
     Npm(&'static str),
     /// Type declarations from npm, which arrive as a folder for `--typeRoots`.
     NpmTypes(&'static str),
+    /// A library from npm, which arrives as a `node_modules` folder.
+    NpmLibrary,
     Pip,
     /// A PyPI package, and the version to take of one that it depends on.
     PipWith(&'static str),
@@ -34,11 +36,8 @@ impl Source {
             Self::Conda(package) => conda(dir, &[format!("{package}={version}")]),
             Self::CondaProvider => conda(dir, &[format!("terraform-provider-{name}={version}")]),
             Self::Debian(package) => debian(dir, package),
-            Self::Npm(package) | Self::NpmTypes(package) => Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
-                .args(["install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix"])
-                .arg(dir)
-                .arg(format!("{package}@{version}"))
-                .run(),
+            Self::Npm(package) | Self::NpmTypes(package) => npm(dir, package, version),
+            Self::NpmLibrary => npm(dir, name, version),
             Self::Pip => pip(dir, &[&format!("{name}=={version}")]),
             Self::PipWith(dependency) => pip(dir, &[&format!("{name}=={version}"), dependency]),
             Self::Cargo => cargo()
@@ -56,6 +55,7 @@ impl Source {
         let bin = match self {
             Self::CondaProvider => return "plugins".into(),
             Self::NpmTypes(_) => return "node_modules/@types".into(),
+            Self::NpmLibrary => return "node_modules".into(),
             Self::Script(_) => return PathBuf::new(),
             Self::Conda(_) | Self::Cargo => "bin",
             Self::Debian(_) => "usr/bin",
@@ -69,7 +69,7 @@ impl Source {
         match self {
             Self::Conda(_) | Self::CondaProvider => "micromamba, mamba or conda, with access to conda-forge",
             Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
-            Self::Npm(_) | Self::NpmTypes(_) => "Node.js 20 or later, with npm",
+            Self::Npm(_) | Self::NpmTypes(_) | Self::NpmLibrary => "Node.js 20 or later, with npm",
             Self::Pip | Self::PipWith(_) => "Python 3.11 or later, with its venv module",
             Self::Cargo => "cargo and a C compiler",
         }
@@ -77,6 +77,14 @@ impl Source {
 }
 
 const VENV_BIN: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+fn npm(dir: &Path, package: &str, version: &str) -> Result<()> {
+    Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
+        .args(["install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix"])
+        .arg(dir)
+        .arg(format!("{package}@{version}"))
+        .run()
+}
 
 fn pip(dir: &Path, packages: &[&str]) -> Result<()> {
     Command::new("python3").args(["-m", "venv"]).arg(dir).run()?;
