@@ -14,6 +14,7 @@ import {
   t,
 } from "../tfwasm/index.ts";
 import { withMock } from "../tfwasm/testing.ts";
+import "./powers.ts";
 import "./unions.ts";
 
 const Label = t.object({

@@ -1,9 +1,10 @@
-//! The table. Each row is a test, and says how it differs from the case after its `..`.
+//! The table of bad replies. Each row is a test, and says how it differs from the case after its `..`.
 
 use crate::Act::{Apply, Destroy, Grow};
 use crate::Stored::{Nothing, Sound, Tainted};
+use crate::guests::SDKS;
 use crate::server::{Store, id_of};
-use crate::stage::{Kind, SDKS};
+use crate::stage::Kind;
 use crate::{BASE, Case};
 use tfwasm_tests::{Reply, Request, json};
 

@@ -1,7 +1,45 @@
-//! Unions and the server's spelling, alike in every SDK.
+//! Manifests, unions and the server's spelling, alike in every SDK.
 
-use crate::stage::{Kind, SDKS, Stage};
+use crate::guests::{self, SDKS};
+use crate::stage::{Kind, Stage};
 use tfwasm_tests::{Reply, Value, json};
+
+/// Drops the bounds that only a Rust type has.
+fn without_type_limits(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(without_type_limits),
+        Value::Object(members) => {
+            members.retain(|name, member| name != "range" || member["max"].as_f64() < Some(1e18));
+            members.values_mut().for_each(without_type_limits);
+        }
+        _ => {}
+    }
+}
+
+fn declares_as_rust_does(sdk: &str) {
+    let ws = guests::workspace(&["rust", sdk]);
+    let [mut rust, mut other] = ["rust", sdk].map(|plugin| {
+        ws.tfwasm(&["inspect", "--json", &format!("plugins/{plugin}.wasm")]).succeeds().json()[0]["manifest"].take()
+    });
+    without_type_limits(&mut rust);
+    other["name"] = "rust".into();
+    // The others are for `runtimes`.
+    for kind in ["data_sources", "functions"] {
+        let is_shared = |item: &Value| rust[kind].as_array().unwrap().iter().any(|own| own["name"] == item["name"]);
+        other[kind].as_array_mut().unwrap().retain(is_shared);
+    }
+    assert!(other == rust, "{sdk} declares\n{other}\nbut Rust\n{rust}");
+}
+
+#[test]
+fn python_declares_as_rust_does() {
+    declares_as_rust_does("python");
+}
+
+#[test]
+fn typescript_declares_as_rust_does() {
+    declares_as_rust_does("typescript");
+}
 
 fn monitor(check: &str) -> String {
     format!("colour = \"#F00\"\ncheck = {check}")

@@ -1,12 +1,18 @@
-//! The state tells the truth, whatever answers: one table of cases, for every SDK and for `rest`.
+//! Tables of cases for every SDK: in `cases` the state tells the truth whatever answers, also under `rest`, and in
+//! `scenes` each SDK has the same powers.
 
 mod cases;
 mod declarations;
+mod guests;
+mod play;
+mod runtimes;
+mod scenes;
 mod server;
 mod stage;
 
+use guests::ALL;
 use server::{Fault, HEALTHY, id_of};
-use stage::{ALL, Actor, Kind, Stage};
+use stage::{Actor, Kind, Stage};
 use std::sync::LazyLock;
 use tfwasm_tests::{Outcome, Value, Workspace, json};
 

@@ -1,32 +1,8 @@
 //! One workspace in which every plugin manages one object, each on a server of its own.
 
+use crate::guests;
 use crate::server::Server;
-use std::fs;
-use std::process::Command;
-use std::sync::LazyLock;
-use tfwasm_tests::servers::Daemon;
-use tfwasm_tests::{Core, Launch, Outcome, Value, Workspace, artifacts, root, tools};
-
-pub const SDKS: &[&str] = &["rust", "python", "typescript"];
-pub const ALL: &[&str] = &["rust", "python", "typescript", "rest"];
-
-/// Building and compiling are slow, so all stages take their plugins and their cache from one folder.
-/// A static is never dropped, but a daemon's folder goes when the tests end.
-static SHARED: LazyLock<Daemon> = LazyLock::new(|| {
-    let shared = Daemon::start(|_| Command::new("true"));
-    let (ws, plugins) = (Workspace::new(Core::Terraform), shared.dir().join("plugins"));
-    ws.env("TFWASM_CACHE", shared.dir().join("cache"));
-    for (language, extension, builder) in [("python", "py", tools::COMPONENTIZE_PY), ("typescript", "ts", tools::JCO)] {
-        ws.tool(builder).tfwasm(&["new", language, "--lang", language]).succeeds();
-        let source = fs::read_to_string(root().join(format!("guests/{language}/tests/truth.{extension}"))).unwrap();
-        ws.write(format!("{language}/plugin.{extension}"), source.replace("\"../tfwasm/", "\"./tfwasm/"));
-        ws.tfwasm_command(&["build", "--out"]).arg(&plugins).current_dir(ws.path(language)).outcome().succeeds();
-    }
-    for (guest, file) in [("truth", "rust.wasm"), ("rest", "rest.wasm")] {
-        fs::copy(artifacts::plugin(guest), plugins.join(file)).unwrap();
-    }
-    shared
-});
+use tfwasm_tests::{Outcome, Value, Workspace};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -74,8 +50,7 @@ pub struct Actor {
 
 impl Stage {
     pub fn new(kind: Kind, plugins: &[&'static str]) -> Self {
-        let ws = Workspace::new(Core::Terraform);
-        ws.env("TFWASM_PLUGINS", SHARED.dir().join("plugins")).env("TFWASM_CACHE", SHARED.dir().join("cache"));
+        let ws = guests::workspace(plugins);
         let actor = |&plugin: &&'static str| {
             let (server, prefix) = (Server::start(&kind.path()), plugin.to_uppercase());
             ws.env(&format!("{prefix}_ENDPOINT"), format!("{}/v1", server.api.url()));

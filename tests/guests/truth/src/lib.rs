@@ -7,7 +7,7 @@ use tfwasm_sdk::prelude::*;
 struct Shelf {
     #[tf(computed)]
     id: String,
-    size: u32,
+    size: i64,
 }
 
 /// The user gives it its id.
@@ -16,14 +16,14 @@ struct Shelf {
 struct Team {
     #[tf(replace)]
     id: String,
-    size: u32,
+    size: i64,
 }
 
 #[derive(Model)]
 struct Club {
     #[tf(replace, unique)]
     id: String,
-    size: u32,
+    size: i64,
 }
 
 #[derive(Model)]
@@ -31,7 +31,7 @@ struct Club {
 struct Job {
     #[tf(computed)]
     id: String,
-    size: u32,
+    size: i64,
     #[tf(computed)]
     status: String,
     #[tf(computed)]
@@ -46,7 +46,7 @@ enum Check {
     },
     #[api(name = "TCP")]
     Tcp {
-        port: Option<u64>,
+        port: Option<i64>,
     },
     Off,
 }
@@ -80,6 +80,12 @@ macro_rules! resources {
         }
     )*};
 }
+
+mod batch;
+mod login;
+mod notes;
+mod paging;
+mod stateless;
 
 resources! {
     Shelf at "shelves", made by post;
@@ -117,6 +123,25 @@ impl Update for Shelf {
     }
 }
 
+/// Shelves of at least a size.
+#[derive(Model)]
+struct ShelfFilter {
+    #[tf(default = 0)]
+    min_size: i64,
+}
+
+impl List for Shelf {
+    type Filter = ShelfFilter;
+
+    fn list(filter: ShelfFilter, cx: &Context) -> Result<impl Iterator<Item = Result<Self>>> {
+        Ok(cx.get(["shelves"]).query("min", filter.min_size).pages(Paging::Link))
+    }
+
+    fn display_name(&self) -> Option<String> {
+        Some(format!("shelf of {}", self.size))
+    }
+}
+
 impl Update for Team {
     fn update(self, id: &str, cx: &Context) -> Result<Self> {
         cx.put(["teams", id]).json(&self).run()?;
@@ -130,4 +155,18 @@ impl Update for Monitor {
     }
 }
 
-plugin!(name = "rust", resources = [Shelf, Team, Club, Job, Monitor]);
+plugin!(
+    name = "rust",
+    version = "1.0.0",
+    description = "",
+    token(header = "X-Token"),
+    hmac(message = "{method} {path}", key_encoding = "hex", headers = json!({"X-Signature": "{signature}"})),
+    settings = login::Settings,
+    login = login::log_in,
+    stand_ins = ["auth.username", "auth.password", "pass_phrase"],
+    resources = [Shelf, Team, Club, Job, Monitor, batch::Batch, notes::Note, notes::Memo],
+    data_sources = [paging::Names, paging::Search, login::Tenant],
+    ephemeral_resources = [stateless::Lease],
+    actions = [stateless::Restart],
+    functions = [stateless::total, stateless::echo],
+);
