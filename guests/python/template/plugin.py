@@ -17,7 +17,7 @@ class Shelf(Resource):
         return cx.find(Shelf, "shelves", self.id)
 
     def update(self, cx: Context) -> "Shelf":
-        return cx.put("shelves", self.id, json=self).parse(Shelf)
+        return cx.put("shelves", self.id, json=cx.with_cleared(self)).parse(Shelf)
 
     def delete(self, cx: Context) -> None:
         cx.delete("shelves", self.id)

@@ -103,6 +103,13 @@ class CallsTest(unittest.TestCase):
             mock.expect("GET", "sizes").reply(200, body=b"\xef\xbb\xbf[1]")
             self.assertEqual(list(mock.context().pages(int, "sizes")), [1])
 
+    def test_a_page_is_asked_for_again_when_the_api_says_to_wait(self):
+        with Mock() as mock:
+            mock.expect("POST", "graphql", json={"query": "q"}).reply(200, {"wait": 0})
+            mock.expect("POST", "graphql", json={"query": "q"}).reply(200, {"sizes": [1]})
+            options = {"json": {"query": "q"}, "resend_if": lambda response: response.json().get("wait")}
+            self.assertEqual(list(mock.context().pages(int, "graphql", at="sizes", **options)), [1])
+
     def test_only_404_and_410_mean_gone(self):
         with Mock() as mock:
             mock.expect("GET", URL).reply(410)

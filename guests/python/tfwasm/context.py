@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import count
 from typing import Any, TypeVar, Unpack
 
-from . import exact, http
+from . import exact, http, patch
 from .errors import Misfit, pointer
 from .hooks import touches
-from .host import Host, Level, Paging, Request
+from .host import Host, Level, Paging, Reply, Request
 from .http import GONE, MISSING_STATUSES, Gone, HttpError, Options, Response, Segment
 from .kinds import Source, members
 from .schema import Model, attributes, check_recognised, type_of
@@ -41,6 +42,7 @@ class Context:
     ) -> None:
         self._host, self._known, self._prior, self._config = host, known, prior, config
         self._unrecorded = creating
+        self._renewal: int | None = None
         self.changed_paths = changed
         """The JSON Pointers of what this update changes."""
 
@@ -52,6 +54,14 @@ class Context:
     def endpoint(self) -> str | None:
         """The endpoint that the user wrote, else the plugin's default."""
         return self._host.endpoint()
+
+    def session(self, kind: type[T]) -> T:
+        """The `data` of the current session, logging in first if need be."""
+        return load(kind, exact.loads(self._host.session()), "the session's data")
+
+    def stand_in(self, name: str) -> str | None:
+        """In a login step, what to send for a secret in the plugin's `stand_ins`. None if the user gave none."""
+        return self._host.stand_in(str(name))
 
     def prior(self, model: type[M]) -> M | None:
         """The stored state. There is none in a create, or in the read of an import."""
@@ -66,6 +76,20 @@ class Context:
     def changed(self, place: str) -> bool:
         """Whether this update changes an attribute, such as `"limits.cpu"`, or anything inside it."""
         return touches(self.changed_paths, place)
+
+    def with_cleared(self, plan: Model) -> dict[str, Any]:
+        """The plan's whole body, with null for what this update clears. A server may keep what is only left out."""
+        body: dict[str, Any] = exact.plain(plan)
+        if prior := self.prior(type(plan)):
+            patch.add_cleared(body, prior, plan)
+        return body
+
+    def merge_patch(self) -> dict[str, Any]:
+        """This update as a JSON merge patch: what changes, null for what is cleared, and all that is write-only."""
+        if self._known is None or self._prior is None or self._config is None:
+            raise TypeError("only an update has a merge patch")
+        changes: dict[str, Any] = patch.of_changes(self.prior(type(self._known)), self._known, self.changed_paths)
+        return changes
 
     def checkpoint(self, state: Model) -> None:
         """Records the object as it is now, so that a later failure leaves it tainted and not orphaned."""
@@ -84,6 +108,18 @@ class Context:
     @private.setter
     def private(self, data: bytes) -> None:
         self._host.set_private(bytes(memoryview(data)))
+
+    def remember(self, value: object) -> None:
+        """Keeps a value in the private bytes."""
+        self.private = exact.dumps(value).encode()
+
+    def recall(self, kind: type[T]) -> T:
+        """The value that `remember` kept. If there may be none, ask for a type that admits None."""
+        return load(kind, exact.loads(self.private.decode() or "null"), "the remembered value")
+
+    def renew_in(self, seconds: float) -> None:
+        """Asks for an ephemeral resource's `renew` to be called after this long."""
+        self._renewal = min(max(0, int(seconds)), 2**32 - 1)
 
     def poll(self) -> Iterator[int]:
         """Counts attempts without end, pausing between them: `for _ in cx.poll(): ...`.
@@ -106,8 +142,12 @@ class Context:
         """Shows the user a warning, perhaps on an attribute."""
         self._host.warn(str(message), None if at is None else pointer(at))
 
+    def progress(self, message: str) -> None:
+        """Tells the user how an action is going. In other calls it is logged."""
+        self._host.progress(str(message))
+
     def log(self, message: object, level: Level = "info") -> None:
-        """Writes to Terraform's log (`TF_LOG`), as `print` also does."""
+        """Writes to Terraform's log (`TF_LOG`), as `print` and `logging` also do."""
         self._host.log(level, str(message))
 
     def conceal(self, secret: str) -> None:
@@ -122,13 +162,8 @@ class Context:
         """Sends a request. Each segment of the path is escaped. A status outside 200 to 299 raises `HttpError`."""
         request = self._prepare(method, path, options)
         writes = request.method in ("POST", "PUT", "PATCH") and not request.read_only
-        setback = None
-        while True:
-            reply = self._host.send(request, setback)
-            response = Response(reply, self._read_written if writes and not reply.failure else self._read)
-            setback = options["resend_if"](response) if "resend_if" in options else None
-            if not setback:
-                break
+        reply = self._outlast(request, self._host.send(request), options)
+        response = Response(reply, self._read_written if writes and not reply.failure else self._read)
         if reply.failure and reply.status not in options.get("allow", ()):
             raise HttpError(reply.failure, response)
         return response
@@ -159,11 +194,15 @@ class Context:
     def pages(
         self, kind: type[T], *path: Segment, at: str = "", paging: Paging | None = None, **options: Unpack[Options]
     ) -> Iterator[T]:
-        """The items of the JSON list at `at`, fetched a page at a time as they are needed."""
-        request = self._prepare("GET", path, options)
-        subject = f"an item of {http.subject(request.url)}"
-        for page in self._host.pages(request, pointer(at), paging or Paging()):
-            for item in exact.loads(page):
+        """The items of the JSON list at `at`, fetched a page at a time as they are needed. A body makes it a POST."""
+        has_body = any(options.get(name) is not None for name in ("json", "form", "body"))
+        first = self._prepare("POST" if has_body else "GET", path, options)
+        subject = f"an item of {http.subject(first.url)}"
+        request: Request | None = first
+        while request:
+            reply = self._outlast(request, self._host.query_page(request), options)
+            items, request = self._host.read_page(request, reply, pointer(at), paging or Paging())
+            for item in exact.loads(items):
                 yield self._decode(kind, item, subject)
 
     def decode(self, kind: type[T], reply: object) -> T:
@@ -174,6 +213,15 @@ class Context:
         if options.get("url", "").startswith("/"):
             options["url"] = http.from_root(options["url"], self.endpoint or "")
         return http.prepare(method, path, options)
+
+    def _outlast(self, request: Request, reply: Reply, options: Options) -> Reply:
+        """The first reply in which `resend_if` finds no setback."""
+        while "resend_if" in options:
+            setback = options["resend_if"](Response(reply, self._read))
+            if not setback and type(setback) not in (int, float, Decimal):
+                break
+            reply = self._host.resend(request, setback or 0)
+        return reply
 
     def _decode(self, kind: type[T], reply: object, subject: str) -> T:
         known: Model | None = self._known if self._is_own(kind) else None

@@ -1,15 +1,17 @@
 """Calls a plugin's code with JSON text. The component and `testing.Mock` both come here."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 from . import exact
+from .capabilities import Action, DataSource, Ephemeral, Function, Resource, Session, query_model
 from .context import Context, load
 from .errors import Error
 from .host import Host
-from .http import GONE
+from .http import GONE, as_text
 from .kinds import Source
-from .plugin import DataSource, Function, Resource
-from .schema import Attribute, Model, attributes
+from .schema import Attribute, Model, attributes, keys
 
 
 def _state(model: type[Model], method: str, result: object) -> str:
@@ -21,6 +23,12 @@ def _state(model: type[Model], method: str, result: object) -> str:
 
 def _kind(result: object) -> str:
     return "None" if result is None else "GONE" if result is GONE else type(result).__name__
+
+
+def _done(model: type[Model], method: str, result: object) -> None:
+    """The body of a coroutine or generator has not run, and would pass for a success."""
+    if hasattr(result, "send"):
+        raise Error(f"{model.__name__}.{method} must be a plain method, without `async` or `yield`")
 
 
 def _keyed(model: type[Resource], key: str, state: str | None, subject: str) -> Resource:
@@ -48,15 +56,54 @@ def update(host: Host, model: type[Resource], key: str, prior: str, plan: str, c
 
 def delete(host: Host, model: type[Resource], key: str, prior: str) -> None:
     known = _keyed(model, key, prior, "the prior state")
-    result = known.delete(Context(host, known, prior=prior))
-    # The body of a coroutine or generator has not run, so the object would be forgotten and not deleted.
-    if hasattr(result, "send"):
-        raise Error(f"{model.__name__}.delete must be a plain method, without `async` or `yield`")
+    _done(model, "delete", known.delete(Context(host, known, prior=prior)))
+
+
+def find(host: Host, model: type[Resource], config: str, limit: int) -> list[tuple[str, str]]:
+    """The name and state of each object."""
+    kind = query_model(model)
+    query = None if kind is None else load(kind, exact.loads(config), "the configuration")
+    objects = model.list_objects(query, Context(host, config=config))
+    found = []
+    for item in islice(objects, min(limit, sys.maxsize)):
+        state = _state(model, "list_objects", item)
+        parts = (getattr(item, key.member) for key in keys(model))
+        found.append((item.list_label() or "/".join(as_text(part) for part in parts if part is not None), state))
+    return found
 
 
 def look_up(host: Host, model: type[DataSource], config: str) -> str:
     query = load(model, exact.loads(config), "the configuration")
     return _state(model, "read", query.read(Context(host, query, config=config)))
+
+
+def open_(host: Host, model: type[Ephemeral], config: str) -> tuple[str, int | None]:
+    """The value, and the seconds until it is to be renewed."""
+    asked = load(model, exact.loads(config), "the configuration")
+    cx = Context(host, asked, config=config)
+    return _state(model, "open", asked.open(cx)), cx._renewal
+
+
+def renew(host: Host, model: type[Ephemeral]) -> int | None:
+    cx = Context(host)
+    _done(model, "renew", model.renew(cx))
+    return cx._renewal
+
+
+def close(host: Host, model: type[Ephemeral]) -> None:
+    _done(model, "close", model.close(Context(host)))
+
+
+def act(host: Host, model: type[Action], config: str) -> None:
+    action = load(model, exact.loads(config), "the configuration")
+    _done(model, "invoke", action.invoke(Context(host, action, config=config)))
+
+
+def log_in(host: Host, step: Callable[[Context], Session]) -> Session:
+    session = step(Context(host))
+    if not isinstance(session, Session):
+        raise Error(f"{step.__name__} must return a tfwasm.Session, not {_kind(session)}")
+    return session
 
 
 def invoke(function: Function, arguments: Sequence[str]) -> str:

@@ -37,3 +37,7 @@ class Misfit(Exception):
 
     def about(self, subject: str, at: str | None = None) -> Error:
         return Error(f"`{self.path[1:]}` in {subject} {self}" if self.path else f"{subject} {self}", at=at)
+
+
+class NoReply(ConnectionError):
+    """The host's failure as an HTTP client gets it, to turn into an exception of its own."""

@@ -41,6 +41,11 @@ def dumps(value: object, *, api: bool = False) -> str:
     raise TypeError(f"a value of type {type(value).__name__} cannot be written as JSON; convert it first")
 
 
+def plain(value: object) -> Any:
+    """A value in the API's form, as nothing but JSON's own types."""
+    return loads(dumps(value, api=True))
+
+
 def steps(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 

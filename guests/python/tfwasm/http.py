@@ -40,12 +40,12 @@ class Options(TypedDict, total=False):
     """What the segments are appended to, sent as written: absolute, under the endpoint, or with a leading `/`, from
     the root of the endpoint's host."""
     trailing_slash: bool
-    query: Fields
+    query: Fields | None
     """None is left out, and a list repeats its name."""
-    headers: Mapping[str, str | None]
+    headers: Mapping[str, str | None] | None
     json: object
-    form: Fields
-    body: bytes
+    form: Fields | None
+    body: bytes | str | None
     allow: Sequence[int]
     """Statuses outside 200 to 299 that are no error."""
     read_only: bool
@@ -58,7 +58,7 @@ class Options(TypedDict, total=False):
     anonymous: bool
 
 
-def _text(value: Segment) -> str:
+def as_text(value: Segment) -> str:
     value = value.value if isinstance(value, Enum) else value
     if not isinstance(value, (str, int, float, Decimal)):
         raise TypeError(f"a part of a URL must be text or a number, not {type(value).__name__}")
@@ -67,7 +67,7 @@ def _text(value: Segment) -> str:
 
 def _encode(fields: Fields) -> str:
     return "&".join(
-        f"{quote(name, safe='')}={quote(_text(item), safe='')}"
+        f"{quote(name, safe='')}={quote(as_text(item), safe='')}"
         for name, value in fields.items()
         for item in (value if isinstance(value, Sequence) and not isinstance(value, str) else [value])
         if item is not None
@@ -89,7 +89,7 @@ def _url(segments: Sequence[Segment], options: Options) -> str:
     path, _, query = options.get("url", "").partition("?")
     for segment in segments:
         parent = path.rstrip("/") + "/" if path else ""
-        if segment is None or (text := _text(segment)) in ("", ".", ".."):
+        if segment is None or (text := as_text(segment)) in ("", ".", ".."):
             raise Error(
                 f'the path segment after "{parent or "/"}" is {segment!r}, so the request would reach another '
                 "object; check the name or id that goes there"
@@ -97,8 +97,7 @@ def _url(segments: Sequence[Segment], options: Options) -> str:
         path = parent + quote(text, safe="")
     if options.get("trailing_slash"):
         path = path.rstrip("/") + "/"
-    if "query" in options:
-        query = "&".join(filter(None, [query, _encode(options["query"])]))
+    query = "&".join(filter(None, [query, _encode(options.get("query") or {})]))
     return f"{path}?{query}" if query else path
 
 
@@ -106,17 +105,17 @@ def prepare(method: str, segments: Sequence[Segment], options: Options) -> Reque
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"a request has no option {min(unknown)!r}; see tfwasm.http.Options")
     headers: dict[str, str | None] = {"accept": "application/json"}
-    body = options.get("body", b"")
-    if "json" in options:
+    body = options.get("body") or b""
+    if options.get("json") is not None:
         headers["content-type"], body = "application/json", exact.dumps(options["json"], api=True).encode()
-    elif "form" in options:
-        headers["content-type"], body = "application/x-www-form-urlencoded", _encode(options["form"]).encode()
-    headers.update({name.lower(): value for name, value in options.get("headers", {}).items()})
+    elif (form := options.get("form")) is not None:
+        headers["content-type"], body = "application/x-www-form-urlencoded", _encode(form).encode()
+    headers.update({name.lower(): value for name, value in (options.get("headers") or {}).items()})
     return Request(
         method.upper(),
         _url(segments, options),
         [(name, str(value)) for name, value in headers.items() if value is not None],
-        bytes(memoryview(body)),
+        body.encode() if isinstance(body, str) else bytes(memoryview(body)),
         options.get("retry", "standard"),
         options.get("retry_on", ()),
         options.get("follow_redirects", True),

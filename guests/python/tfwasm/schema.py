@@ -95,8 +95,7 @@ class Model:
             if value is None or not attribute.sent:
                 continue
             if attribute.flatten:
-                members = value.to_api()
-                body |= {members: {}} if isinstance(members, str) else members
+                body |= flat(value)
             else:
                 exact.put(body, attribute.place, value)
         return body
@@ -116,6 +115,12 @@ class Model:
     def _load(cls, value: Any, source: Source) -> "Model | None":
         parent = kinds.members(value)
         return cls(**{attribute.member: attribute.load(parent, source) for attribute in attributes(cls)})
+
+
+def flat(union: Model | None) -> dict[str, Any]:
+    """The members that a flattened union adds to the body around it."""
+    members: Any = {} if union is None else union.to_api()
+    return {members: {}} if isinstance(members, str) else members
 
 
 class Attribute:

@@ -5,21 +5,24 @@ came. Waits take no time.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field
 from typing import Any, Self, TypeVar
 
 from . import dispatch, exact
+from .capabilities import Action, DataSource, Ephemeral, Function, Resource, Session, Subject
+from .clients import CLIENTS, Adapters
 from .context import Context, load
-from .errors import Error
-from .host import Level, Paging, Request, Setback
+from .errors import Error, pointer, token
+from .hooks import Partial, Planned
+from .host import Level, Paging, Reply, Request, Setback
 from .http import GONE, Gone
-from .plugin import DataSource, Function, Resource
 from .schema import Model, attributes, keys
 
 M = TypeVar("M", bound=Model)
 R = TypeVar("R", bound=Resource)
 D = TypeVar("D", bound=DataSource)
+E = TypeVar("E", bound=Ephemeral)
 
 # Stands in for the operation's timeout, so that an endless poll ends.
 _MAX_WAITS = 10_000
@@ -54,10 +57,6 @@ class Exchange:
         self.breakage = message
 
 
-def _plain(value: object) -> Any:
-    return exact.loads(exact.dumps(value, api=True))
-
-
 def _require(what: str, actual: object, expected: object) -> None:
     if actual != expected:
         raise AssertionError(f"{what} is {actual!r}, but the script has {expected!r}")
@@ -72,20 +71,31 @@ class Seen:
     locks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     concealed: list[str] = field(default_factory=list)
+    progress: list[str] = field(default_factory=list)
     idempotency_header: str | None = None
+    renew_in: int | None = None
     waits: int = 0
 
 
 class _ScriptedHost:
-    def __init__(self, seen: Seen, settings: str, endpoint: str) -> None:
+    def __init__(self, seen: Seen, settings: str, endpoint: str, stand_ins: Mapping[str, str]) -> None:
         self.script: deque[Exchange] = deque()
-        self._seen, self._settings, self._endpoint = seen, settings, endpoint
+        self.session_data: object = None
+        self._seen, self._settings, self._endpoint, self._stand_ins = seen, settings, endpoint, stand_ins
 
     def settings(self) -> str:
         return self._settings
 
     def endpoint(self) -> str:
         return self._endpoint
+
+    def session(self) -> str:
+        if self.session_data is None:
+            raise AssertionError("there is no session: call `log_in` first, or give the Mock a `session`")
+        return exact.dumps(self.session_data)
+
+    def stand_in(self, name: str) -> str | None:
+        return self._stand_ins.get(name)
 
     def get_private(self) -> bytes:
         return self._seen.private
@@ -101,6 +111,9 @@ class _ScriptedHost:
 
     def warn(self, message: str, path: str | None) -> None:
         self._seen.warnings.append(message)
+
+    def progress(self, message: str) -> None:
+        self._seen.progress.append(message)
 
     def conceal(self, secret: str) -> None:
         self._seen.concealed.append(secret)
@@ -122,26 +135,34 @@ class _ScriptedHost:
     def idempotency_header(self, name: str) -> None:
         self._seen.idempotency_header = name
 
-    def send(self, request: Request, setback: Setback | None) -> Exchange:
-        line = f"{request.method} {request.url}"
+    def _line(self, request: Request | Exchange) -> str:
+        return f"{request.method} {request.url.removeprefix(self._endpoint.rstrip('/') + '/')}"
+
+    def send(self, request: Request) -> Exchange:
+        line = self._line(request)
         if not self.script:
             raise AssertionError(f"an unexpected request came: {line}")
         expected = self.script.popleft()
-        _require("the request", line, f"{expected.method} {expected.url}")
+        _require("the request", line, self._line(expected))
         for name, value in expected.sent_headers.items():
             _require(f"the header {name} of {line}", dict(request.headers).get(name.lower()), value)
         if expected.sent_json is not MISSING:
-            _require(f"the body of {line}", exact.loads(request.body.decode() or "null"), _plain(expected.sent_json))
+            sent = exact.loads(request.body.decode() or "null")
+            _require(f"the body of {line}", sent, exact.plain(expected.sent_json))
         if expected.breakage:
             raise Error(expected.breakage)
         return expected
 
-    def pages(self, request: Request, items: str, paging: Paging) -> Iterator[str]:
-        reply = self.send(request, None)
+    def resend(self, request: Request, setback: Setback) -> Exchange:
+        return self.send(request)
+
+    query_page = send
+
+    def read_page(self, request: Request, reply: Reply, items: str, paging: Paging) -> tuple[str, None]:
         found = None if reply.failure else exact.member(exact.loads(reply.body.decode("utf-8-sig")), exact.steps(items))
         if not isinstance(found, list):
             raise Error(reply.failure or f"the page has no array at {items!r}")
-        yield exact.dumps(found)
+        return exact.dumps(found), None
 
 
 def _whole(model: Model) -> dict[str, Any]:
@@ -157,8 +178,21 @@ def _nested(value: object) -> object:
     return _whole(value) if isinstance(value, Model) else value
 
 
+def _differences(before: object, after: object, path: str = "") -> list[str]:
+    """As for the host, a list or a set is one value."""
+    if not isinstance(before, dict) or not isinstance(after, dict):
+        return [] if before == after else [path]
+    inner = (_differences(before.get(name), after.get(name), path + token(name)) for name in before | after)
+    return [path for paths in inner for path in paths]
+
+
 def _key(state: Model) -> str:
     return exact.dumps({key.name: getattr(state, key.member) for key in keys(type(state))})
+
+
+def _partial(config: Model, unknown: Sequence[str]) -> Partial:
+    """`unknown` names attributes."""
+    return Partial(exact.dumps(_whole(config) | dict.fromkeys(unknown)), [pointer(name) for name in unknown])
 
 
 def _result(model: type[M], state: str) -> M:
@@ -166,23 +200,38 @@ def _result(model: type[M], state: str) -> M:
 
 
 class Mock:
-    """Stands in for the host. Use it in a `with` block, which checks that the whole script was played."""
+    """Stands in for the host. Use it in a `with` block, which checks that the whole script was played.
 
-    def __init__(self, *, settings: Model | None = None, endpoint: str = "https://api.test") -> None:
+    Within that block the script also answers `requests`, `httpx` and `urllib`.
+    """
+
+    def __init__(
+        self,
+        *,
+        settings: Model | None = None,
+        endpoint: str = "https://api.test",
+        stand_ins: Mapping[str, str] | None = None,
+        session: object = None,
+    ) -> None:
         self.seen = Seen()
-        self._host = _ScriptedHost(self.seen, exact.dumps(_whole(settings) if settings else {}), endpoint)
+        written = exact.dumps(_whole(settings) if settings else {})
+        self._host = _ScriptedHost(self.seen, written, endpoint, stand_ins or {})
+        self._host.session_data = session
+        self._adapters = Adapters(CLIENTS, self._host)
 
     def __enter__(self) -> Self:
+        self._adapters.install()
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        self._adapters.remove()
         if unused := [f"{step.method} {step.url}" for step in self._host.script if failure is None]:
             raise AssertionError(f"expected requests never came: {unused}")
 
     def expect(
         self, method: str, url: str, *, json: object = MISSING, headers: Mapping[str, str] | None = None
     ) -> Exchange:
-        """Scripts the next request, with its URL as the plugin sends it. A paged list is one exchange."""
+        """Scripts the next request, whose URL is absolute or under the endpoint. A paged list is one exchange."""
         self._host.script.append(Exchange(method, url, json, headers or {}))
         return self._host.script[-1]
 
@@ -206,7 +255,7 @@ class Mock:
     def update(self, prior: R, **changes: object) -> R:
         before = _whole(prior)
         after = before | {name.removesuffix("_"): _nested(value) for name, value in changes.items()}
-        changed, plan = [f"/{name}" for name in after if after[name] != before[name]], exact.dumps(after)
+        changed, plan = _differences(before, after), exact.dumps(after)
         state = dispatch.update(self._host, type(prior), _key(prior), exact.dumps(prior), plan, plan, changed)
         return _result(type(prior), state)
 
@@ -215,6 +264,39 @@ class Mock:
 
     def look_up(self, query: D) -> D:
         return _result(type(query), dispatch.look_up(self._host, type(query), exact.dumps(query)))
+
+    def list_objects(self, model: type[R], query: Model | None = None, *, limit: int = 100) -> list[tuple[str, R]]:
+        """Each object, after what `terraform query` calls it."""
+        found = dispatch.find(self._host, model, exact.dumps(query or {}), limit)
+        return [(name, _result(model, state)) for name, state in found]
+
+    def open(self, config: E) -> E:
+        value, self.seen.renew_in = dispatch.open_(self._host, type(config), exact.dumps(_whole(config)))
+        return _result(type(config), value)
+
+    def renew(self, model: type[Ephemeral]) -> None:
+        self.seen.renew_in = dispatch.renew(self._host, model)
+
+    def close(self, model: type[Ephemeral]) -> None:
+        dispatch.close(self._host, model)
+
+    def invoke(self, config: Action) -> None:
+        dispatch.act(self._host, type(config), exact.dumps(_whole(config)))
+
+    def log_in(self, step: Callable[[Context], Session]) -> Session:
+        """Runs a login step, and keeps its data as the session."""
+        session = dispatch.log_in(self._host, step)
+        self._host.session_data = session.data
+        return session
+
+    def validate(self, config: Subject, *, unknown: Sequence[str] = ()) -> list[Error]:
+        return list(config.validate_config(_partial(config, unknown)) or ())
+
+    def plan(self, plan: R, *, prior: R | None = None, unknown: Sequence[str] = ()) -> Planned:
+        """Runs `adjust_plan`, and returns its edits."""
+        planned = Planned(_partial(plan, unknown), _partial(plan, unknown))
+        plan.adjust_plan(planned, Context(self._host, prior=None if prior is None else exact.dumps(prior)))
+        return planned
 
     def call(self, function: Callable[..., object], *arguments: object) -> Any:
         """Calls a function through JSON, as Terraform would."""

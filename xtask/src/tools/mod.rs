@@ -8,7 +8,7 @@ pub use rust::{guest_cargo, guest_rust_bin, rust_bin};
 use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
 use anyhow::{Context, Result};
-use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmLibrary, NpmTypes, Pip, PipWith, Script};
+use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmLibrary, NpmTypes, Pip, PipLibraries, PipWith, Script};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -47,6 +47,7 @@ tools! {
 
     COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
     MYPY = tool("mypy", "2.4.1", Pip).or_on_path("mypy 2.4.");
+    PYTHON_CLIENTS = tool("python-clients", "1", PipLibraries(&["httpx==0.29.0", "hvac==2.4.0", "requests==2.34.2"]));
     RUFF = tool("ruff", "0.17.5", Pip).or_on_path("ruff 0.17.5");
     TWINE = tool("twine", "7.0.0", Pip);
     UV = tool("uv", "0.14.0", Pip).or_on_path("uv 0.14.");

@@ -24,6 +24,8 @@ pub enum Source {
     Pip,
     /// A PyPI package, and the version to take of one that it depends on.
     PipWith(&'static str),
+    /// Packages from PyPI, which arrive as a virtual environment.
+    PipLibraries(&'static [&'static str]),
     Cargo,
     /// A script in the repository that fills the folder it is given.
     Script(&'static str),
@@ -39,6 +41,7 @@ impl Source {
             Self::Npm(package) | Self::NpmTypes(package) => npm(dir, package, version),
             Self::NpmLibrary => npm(dir, name, version),
             Self::Pip => pip(dir, &[&format!("{name}=={version}")]),
+            Self::PipLibraries(packages) => pip(dir, packages),
             Self::PipWith(dependency) => pip(dir, &[&format!("{name}=={version}"), dependency]),
             Self::Cargo => cargo()
                 .args(["install", "--quiet", "--locked", "--debug", name, "--version", version, "--root"])
@@ -56,7 +59,7 @@ impl Source {
             Self::CondaProvider => return "plugins".into(),
             Self::NpmTypes(_) => return "node_modules/@types".into(),
             Self::NpmLibrary => return "node_modules".into(),
-            Self::Script(_) => return PathBuf::new(),
+            Self::PipLibraries(_) | Self::Script(_) => return PathBuf::new(),
             Self::Conda(_) | Self::Cargo => "bin",
             Self::Debian(_) => "usr/bin",
             Self::Npm(_) => "node_modules/.bin",
@@ -70,7 +73,7 @@ impl Source {
             Self::Conda(_) | Self::CondaProvider => "micromamba, mamba or conda, with access to conda-forge",
             Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
             Self::Npm(_) | Self::NpmTypes(_) | Self::NpmLibrary => "Node.js 20 or later, with npm",
-            Self::Pip | Self::PipWith(_) => "Python 3.11 or later, with its venv module",
+            Self::Pip | Self::PipWith(_) | Self::PipLibraries(_) => "Python 3.11 or later, with its venv module",
             Self::Cargo => "cargo and a C compiler",
         }
     }

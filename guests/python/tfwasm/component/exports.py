@@ -1,32 +1,37 @@
 """The component's exports. This module runs once, at build time, and each call starts from what it leaves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from componentize_py_types import Err
 from wit_world import exports
+from wit_world.exports import login
+from wit_world.exports.ephemeral_resources import Opened
 from wit_world.exports.hooks import Category, Edits
+from wit_world.exports.lists import Found
 from wit_world.exports.resources import Change
 from wit_world.imports import call, types
 
 from .. import dispatch, exact
+from ..capabilities import Subject
 from ..context import Context
 from ..errors import Error
 from ..hooks import Partial, Planned
 from . import snapshot
 from .imports import WasmHost
-from .tracebacks import explain
+from .tracebacks import explain, host_failure
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 HOST = WasmHost()
-PLUGIN = snapshot.load_plugin()
+PLUGIN = snapshot.load_plugin(HOST)
 MANIFEST = exact.dumps(PLUGIN.manifest)
 
 
 def _diagnostic(failure: BaseException) -> types.Error:
+    failure = host_failure(failure) or failure
     message, path = (str(failure), failure.path) if isinstance(failure, Error) else (explain(failure), None)
     return types.Error(message.encode(errors="replace").decode(), path)
 
@@ -83,16 +88,62 @@ class Functions(exports.Functions):
         return dispatch.invoke(PLUGIN.functions[name], arguments)
 
 
+class EphemeralResources(exports.EphemeralResources):
+    @_reporting
+    def open(self, kind: str, config: str) -> Opened:
+        return Opened(*dispatch.open_(HOST, PLUGIN.ephemeral_resources[kind], config))
+
+    @_reporting
+    def renew(self, kind: str) -> int | None:
+        return dispatch.renew(HOST, PLUGIN.ephemeral_resources[kind])
+
+    @_reporting
+    def close(self, kind: str) -> None:
+        dispatch.close(HOST, PLUGIN.ephemeral_resources[kind])
+
+
+class Lists(exports.Lists):
+    @_reporting
+    def find(self, kind: str, config: str, limit: int) -> list[Found]:
+        return [Found(name, state) for name, state in dispatch.find(HOST, PLUGIN.resources[kind], config, limit)]
+
+
+class Actions(exports.Actions):
+    @_reporting
+    def invoke(self, kind: str, config: str) -> None:
+        dispatch.act(HOST, PLUGIN.actions[kind], config)
+
+
+class Login(exports.Login):
+    @_reporting
+    def log_in(self) -> login.Session:
+        assert PLUGIN.login, "the host logs in only if the manifest says so"
+        session = dispatch.log_in(HOST, PLUGIN.login)
+        expires: login.Expiry = login.Expiry_Never()
+        if session.expires_in is not None:
+            expires = login.Expiry_InSeconds(min(max(0, int(session.expires_in)), 2**63))
+        elif session.expires_at is not None:
+            expires = login.Expiry_At(str(session.expires_at))
+        return login.Session(list(session.headers.items()), exact.dumps(session.data), expires)
+
+
+_SUBJECTS: Mapping[Category, Mapping[str, type[Subject]]] = {
+    Category.MANAGED: PLUGIN.resources,
+    Category.DATA_SOURCE: PLUGIN.data_sources,
+    Category.EPHEMERAL: PLUGIN.ephemeral_resources,
+    Category.ACTION: PLUGIN.actions,
+}
+
+
 def _partial(partial: types.Partial) -> Partial:
     return Partial(partial.value, partial.unknown)
 
 
 class Hooks(exports.Hooks):
     def validate(self, category: Category, kind: str, config: types.Partial) -> list[types.Error]:
-        model = PLUGIN.resources[kind] if category is Category.MANAGED else PLUGIN.data_sources[kind]
         found: list[BaseException] = []
         try:
-            found.extend(model.validate_config(_partial(config)) or ())
+            found.extend(_SUBJECTS[category][kind].validate_config(_partial(config)) or ())
         except BaseException as failure:  # noqa: BLE001
             found.append(failure)
         return [_diagnostic(failure) for failure in found]

@@ -1,7 +1,8 @@
 """The real host."""
 
-from collections.abc import Callable, Iterator
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable
+from dataclasses import replace
+from typing import ParamSpec, TypeVar, cast
 
 from componentize_py_types import Err
 from wit_world.imports import call, http, log, wait
@@ -33,24 +34,31 @@ def _wire(request: Request) -> http.Request:
     )
 
 
-def _next_page(paging: Paging) -> http.NextPage:
-    if paging.cursor and paging.parameter:
-        return http.NextPage_Cursor((pointer(paging.cursor), paging.parameter))
-    if paging.parameter:
-        return http.NextPage_Number(paging.parameter)
-    return http.NextPage_Url(pointer(paging.url)) if paging.url else http.NextPage_Link()
+def _paging(paging: Paging) -> http.Paging:
+    name = paging.parameter or paging.offset
+    if not name:
+        return http.Paging_Url(pointer(paging.url)) if paging.url else http.Paging_Link()
+    slot: http.Slot = http.Slot_Body(pointer(name)) if paging.in_body else http.Slot_Parameter(name)
+    if paging.cursor:
+        return http.Paging_Cursor((pointer(paging.cursor), slot))
+    return http.Paging_Offset(slot) if paging.offset else http.Paging_Number(slot)
 
 
 class WasmHost:
     endpoint = staticmethod(call.endpoint)
+    stand_in = staticmethod(call.stand_in)
     get_private = staticmethod(call.get_private)
     checkpoint = staticmethod(call.checkpoint)
     warn = staticmethod(call.warn)
+    progress = staticmethod(call.progress)
     conceal = staticmethod(call.conceal)
     idempotency_header = staticmethod(http.idempotency_header)
 
     def settings(self) -> str:
         return _ask(call.settings)
+
+    def session(self) -> str:
+        return _ask(call.session)
 
     def set_private(self, data: bytes) -> None:
         call.set_private(data)
@@ -70,14 +78,20 @@ class WasmHost:
     def sleep(self, milliseconds: int) -> None:
         _ask(wait.sleep, milliseconds)
 
-    def send(self, request: Request, setback: Setback | None) -> Reply:
-        if setback:
-            return _ask(http.resend, _wire(request), http.Setback[setback.upper()])
+    def send(self, request: Request) -> Reply:
         return _ask(http.query if request.read_only else http.send, _wire(request))
 
-    def pages(self, request: Request, items: str, paging: Paging) -> Iterator[str]:
-        wanted: http.Request | None = _wire(request)
-        while wanted:
-            page = _ask(http.fetch_page, wanted, items, _next_page(paging))
-            yield page.items
-            wanted = page.next
+    def resend(self, request: Request, setback: Setback) -> Reply:
+        if isinstance(setback, str):
+            return _ask(http.resend, _wire(request), http.Setback[setback.upper()])
+        return _ask(http.resend_after, _wire(request), min(max(0, round(setback * 1000)), 2**63))
+
+    def query_page(self, request: Request) -> Reply:
+        return _ask(http.query_page, _wire(request))
+
+    def read_page(self, request: Request, reply: Reply, items: str, paging: Paging) -> tuple[str, Request | None]:
+        more = pointer(paging.more) if paging.more else None
+        page = _ask(http.read_page, _wire(request), cast(http.Response, reply), items, _paging(paging), more)
+        if page.next is None:
+            return page.items, None
+        return page.items, replace(request, url=page.next.url, headers=page.next.headers, body=page.next.body)

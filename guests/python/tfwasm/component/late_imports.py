@@ -1,68 +1,81 @@
 """Loads at build time the modules that code would first import during a call, when their files are gone."""
 
 import ast
-import codecs
 import dis
-import encodings
+import gc
 import linecache
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from encodings.aliases import aliases
 from importlib import import_module
 from importlib.util import resolve_name
 from itertools import pairwise
 from types import CodeType, FunctionType, MethodType, ModuleType
 
-from .tracebacks import PROJECT, SDK
+from .tracebacks import PROJECT, SDK, shown
 
 _STANDARD_LIBRARY = "/python/"
-_NOT_THE_PLUGINS = (_STANDARD_LIBRARY, "/world/", "/bundled/", SDK)
+_NOT_PACKAGES = (_STANDARD_LIBRARY, "/world/", "/bundled/", PROJECT)
 
 # What C code imports on first use, by the name that leads to it.
 _HIDDEN_IMPORTS = {"strptime": "_strptime"}
-_UNALIASED_CODECS = {"idna", "punycode", "raw_unicode_escape", "unicode_escape"}
+
+# What these would import makes connections, which the host does in their place.
+_REPLACED = {"httpx._transports.default", "httpx._config"}
 
 
 def load_late_imports() -> None:
     """Loads all that the plugin and its packages import, then what the standard functions that they name do."""
-    done: set[str] = set()
+    done = set(_REPLACED)
     used: list[object] = []
     while pending := [name for name in sys.modules if name not in done]:
         done.update(pending)
+        packages = set()
         for module in map(sys.modules.__getitem__, pending):
             file = getattr(module, "__file__", None) or ""
-            if file.endswith(".py") and not file.startswith(_NOT_THE_PLUGINS):
-                used.extend(scan(module, file, authored=file.startswith(PROJECT)))
+            if file.startswith(PROJECT) and not file.startswith(SDK):
+                used.extend(scan(module, file))
+            elif file.endswith(".py") and not file.startswith(_NOT_PACKAGES):
+                packages.add(file)
+                used.extend(part for value in vars(module).values() for part in (value, type(value)))
+        # Parsing a package's files again would leave megabytes of spent memory in the snapshot.
+        for item in gc.get_objects() if packages else ():
+            if type(item) is FunctionType and item.__code__.co_filename in packages:
+                used.extend(scan_function(item))
     _follow_standard(used)
 
 
-def scan(module: ModuleType, file: str, *, authored: bool) -> Iterator[object]:
-    """Loads the imports and encodings that a file names, and yields what it takes from those modules."""
+def scan(module: ModuleType, file: str) -> Iterator[object]:
+    """Loads the imports that an author's file names, and yields what it takes from those modules."""
+    # The lines stay in the cache, for tracebacks.
     tree = ast.parse("".join(linecache.getlines(file)))
-    # The author's lines stay in the cache, for tracebacks.
-    if not authored:
-        linecache.cache.pop(file, None)
     names = set()
     for node in ast.walk(tree):
         match node:
             case ast.Attribute(attr=name) | ast.Name(id=name) | ast.alias(name=name):
                 names.add(name)
-            case ast.Constant(value=str(text)) if len(text) < 20 and text.isascii():
-                _load_codec(encodings.normalize_encoding(text.lower()))
     hidden = [(_HIDDEN_IMPORTS[name], False) for name in names & _HIDDEN_IMPORTS.keys()]
-    for name, needed in [*_imports(tree, module.__package__ or "", needed=authored), *hidden]:
+    for name, needed in [*_imports(tree, module.__package__ or "", needed=True), *hidden]:
         try:
             yield from _members(import_module(name), names)
         except Exception as failure:
             if needed:
-                raise ImportError(f"{file.removeprefix(PROJECT)} imports {name}, which fails: {failure}") from failure
+                failure.add_note(f"{shown(file)} imports {name}: ")
+                raise
 
 
-def _load_codec(name: str) -> None:
-    if name in aliases or name in aliases.values() or name in _UNALIASED_CODECS:
-        with suppress(LookupError):
-            codecs.lookup(name)
+def scan_function(function: FunctionType) -> Iterator[object]:
+    """As `scan`, from compiled code. An import that fails is left for the package to handle."""
+    for code in _codes(function.__code__):
+        names = code.co_names
+        for name in _HIDDEN_IMPORTS.keys() & names:
+            import_module(_HIDDEN_IMPORTS[name])
+        found = _load_imports_in(code, function.__globals__.get("__package__") or "")
+        found += [function.__globals__.get(name) for name in names]
+        # As deep as `urllib.request.urlopen`.
+        for _ in range(2):
+            found = [member for owner in found if isinstance(owner, ModuleType) for member in _members(owner, names)]
+            yield from found
 
 
 def _imports(node: ast.AST, package: str, *, needed: bool) -> Iterator[tuple[str, bool]]:
@@ -119,11 +132,15 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def _load_imports_in(code: CodeType, package: str) -> None:
-    if dis.opmap["IMPORT_NAME"] not in code.co_code[::2]:
-        return
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for (level, members), step in zip(pairwise(steps), steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":
-            with suppress(ImportError):
-                __import__(step.argval, {"__package__": package}, None, members.argval or (), level.argval)
+def _load_imports_in(code: CodeType, package: str) -> list[object]:
+    loaded: list[object] = []
+    if dis.opmap["IMPORT_NAME"] not in code.co_code[::2] and "import_module" not in code.co_names:
+        return loaded
+    steps = [step for step in dis.get_instructions(code) if step.opname not in ("EXTENDED_ARG", "PUSH_NULL", "NOP")]
+    for (first, second), step in zip(pairwise(steps), steps[2:], strict=False):
+        with suppress(Exception):
+            if step.opname == "IMPORT_NAME":
+                loaded.append(__import__(step.argval, {"__package__": package}, None, second.argval or (), first.argval))
+            elif first.argval == "import_module" and second.opname == "LOAD_CONST":
+                loaded.append(import_module(second.argval))
+    return loaded

@@ -5,31 +5,39 @@ import gc
 import importlib
 import random
 import sys
-from typing import Any, cast
+from typing import Any
 
+from ..host import Host
 from ..plugin import Plugin
+from . import library, mistakes
 from .late_imports import load_late_imports
+from .tracebacks import PROJECT
 
-_building = True
+building = True
 
 
-def load_plugin() -> Plugin:
+def load_plugin(host: Host) -> Plugin:
     # Cached bytecode would miss an edit made within the same second.
     sys.dont_write_bytecode = True
-    # `tfwasm build` takes SQLite's code out, so importing it must fail.
-    sys.modules["_sqlite3"] = cast(Any, None)
+    library.install(host)
     _seed_on_first_use()
-    found = getattr(importlib.import_module("plugin"), "plugin", None)
-    if not isinstance(found, Plugin):
-        raise TypeError('plugin.py must define `plugin = Plugin("name", version="0.1.0", ...)`')
+    try:
+        found = getattr(importlib.import_module("plugin"), "plugin", None)
+        if not isinstance(found, Plugin):
+            raise TypeError('plugin.py must define `plugin = Plugin("name", version="0.1.0", ...)`')
+        load_late_imports()
+    except BaseException as failure:
+        # `tfwasm build` shows this in place of the tool's own report.
+        with open(f"{PROJECT}build/mistake.txt", "w", encoding="utf-8", errors="replace") as report:
+            report.write(mistakes.describe(failure))
+        raise
     codecs.lookup("utf-8-sig")
-    load_late_imports()
     return found
 
 
 def finish() -> None:
-    global _building
-    _building = False
+    global building
+    building = False
     # A collection would otherwise write to every object of the snapshot, and so copy all of its pages.
     gc.collect()
     gc.freeze()
@@ -56,7 +64,7 @@ def _seed_on_first_use() -> None:
         def method(self: Any, *arguments: Any) -> Any:
             if self._unseeded:
                 seed(self)
-                self._unseeded = _building
+                self._unseeded = building
             return draw(self, *arguments)
 
         return method

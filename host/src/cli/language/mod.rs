@@ -12,7 +12,7 @@ pub mod yaml;
 use std::{
     env, io,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Command, Output, Stdio},
 };
 
 use anyhow::{Context, bail, ensure};
@@ -103,12 +103,18 @@ fn packaged_tool(variable: &str, name: &str) -> PathBuf {
 /// `install` completes the sentence "Install it …".
 pub fn run_tool(command: &mut Command, install: &str) -> anyhow::Result<String> {
     let tool = command.get_program().display().to_string();
-    let output = match command.stdin(Stdio::null()).stderr(Stdio::inherit()).output() {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => bail!("{tool} is not on PATH. Install it {install}"),
-        output => output.with_context(|| format!("cannot start {tool}"))?,
-    };
+    let output = tool_output(command.stderr(Stdio::inherit()), install)?;
     ensure!(output.status.success(), "{tool} failed ({}). Correct what it reports above", output.status);
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Runs a build tool, whether or not it succeeds.
+fn tool_output(command: &mut Command, install: &str) -> anyhow::Result<Output> {
+    let tool = command.get_program().display().to_string();
+    match command.stdin(Stdio::null()).output() {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => bail!("{tool} is not on PATH. Install it {install}"),
+        output => output.with_context(|| format!("cannot start {tool}")),
+    }
 }
 
 /// Makes the folder for a script's component, once a file of its SDK shows that this is a plugin's project.
