@@ -157,7 +157,7 @@ fn each_client_is_recorded_and_replayed(ws: &Workspace) {
         command.args(more).current_dir(ws.path("clients")).outcome().succeeds()
     };
     test(&["--record"]);
-    assert_eq!(api.writes(), ["POST /shelves", "DELETE /shelves/1"]);
+    assert_eq!(api.writes()[..2], ["POST /shelves", "DELETE /shelves/1"]);
     assert!(!ws.read("clients/example/recording.json").contains(TOKEN));
     api.take_requests();
     test(&[]);

@@ -24,6 +24,13 @@ const CONFIG: &str = r#"
     }"#;
 
 #[test]
+fn python() {
+    let ws = project("python", tools::COMPONENTIZE_PY);
+    ws.env("VIRTUAL_ENV", artifacts::tool(tools::PYTHON_CLIENTS));
+    serves_vault(ws.write("vault/plugin.py", include_str!("plugin.py")));
+}
+
+#[test]
 fn typescript() {
     let ws = project("typescript", tools::JCO);
     std::os::unix::fs::symlink(artifacts::tool(tools::AXIOS), ws.path("vault/node_modules")).unwrap();

@@ -8,7 +8,9 @@ pub use rust::{guest_cargo, guest_rust_bin, rust_bin};
 use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
 use anyhow::{Context, Result};
-use source::Source::{self, Cargo, Conda, CondaProvider, Debian, Npm, NpmLibrary, NpmTypes, Pip, PipLibraries, PipWith, Script};
+use source::Source::{
+    self, Cargo, Conda, CondaProvider, Debian, Npm, NpmLibrary, NpmTypes, Pip, PipLibraries, PipWith, Script,
+};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
