@@ -140,7 +140,9 @@ def _load_imports_in(code: CodeType, package: str) -> list[object]:
     for (first, second), step in zip(pairwise(steps), steps[2:], strict=False):
         with suppress(Exception):
             if step.opname == "IMPORT_NAME":
-                loaded.append(__import__(step.argval, {"__package__": package}, None, second.argval or (), first.argval))
+                loaded.append(
+                    __import__(step.argval, {"__package__": package}, None, second.argval or (), first.argval)
+                )
             elif first.argval == "import_module" and second.opname == "LOAD_CONST":
                 loaded.append(import_module(second.argval))
     return loaded
