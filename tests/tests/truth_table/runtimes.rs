@@ -34,7 +34,7 @@ fn typescript_has_fetch() {
 
 #[test]
 fn typescript_has_one_message_for_signing() {
-    let says = &["has no crypto.subtle", "createHmac", "(probe.ts:"];
+    let says = &["has no crypto.subtle", "createHmac", "probe.ts:"];
     let refused = |config| Step { config, fails: true, says, lacks: &["implements natively", "undefined"], ..PLAN };
     let subtle = refused(r#"output "it" { value = provider::wasm::SDK_misbehave("subtle") }"#);
     play("typescript", &[subtle, refused(r#"output "it" { value = provider::wasm::SDK_misbehave("sign") }"#)]);

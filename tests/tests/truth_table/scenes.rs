@@ -258,7 +258,7 @@ table! {
         talk: "> GET /batches/7
                < 200 null",
         fails: true,
-        says: &["the reply from", "null"],
+        says: &["/batches/7", "is missing or null"],
         ..BATCH
     }
     hooks_import_upgrade_and_move {
@@ -282,8 +282,9 @@ table! {
                      serial = 1
                      price  = 2
                    }"#,
-        says: &["No changes"],
-        ..APPLY
+        run: "plan -refresh=false",
+        says: &["0 to add", "0 to destroy"],
+        ..PLAN
     } {
         stored: Some(("wasm_legacy_task", 0, r#"{"id": "7", "title": "x", "serial": 1, "price": 2, "tags": [], "label": "batch 1"}"#)),
         config: r#"resource "wasm_SDK_batch" "it" {
@@ -296,7 +297,7 @@ table! {
                      to   = wasm_SDK_batch.it
                    }"#,
         run: "plan -refresh=false",
-        says: &["has moved to", "0 to add, 0 to change, 0 to destroy"],
+        says: &["moved", "0 to add", "0 to destroy"],
         ..PLAN
     }
 

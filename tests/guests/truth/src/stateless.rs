@@ -89,6 +89,6 @@ pub fn total(
 }
 
 #[function]
-pub fn echo(value: Json) -> Json {
+pub fn echo(value: Option<Json>) -> Option<Json> {
     value
 }
