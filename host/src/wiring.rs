@@ -36,9 +36,16 @@ impl Configured {
         let (manifest, around) = (&self.loaded.manifest, &self.around);
         let access = self.access.get_or_init(|| {
             let grants = Grants::new(manifest, &self.block, around, self.secrets())?;
-            let gateway = Gateway::new(manifest, &grants.network, &self.commons)?;
+            let gateway = Arc::new(Gateway::new(manifest, &grants.network, &self.commons)?);
             let (manifest, around) = (manifest.clone(), around.clone());
-            Ok(Arc::new(Access { manifest, around, grants, gateway, locks: Default::default() }))
+            Ok(Arc::new(Access {
+                manifest,
+                around,
+                grants,
+                gateway,
+                locks: Default::default(),
+                notes: Default::default(),
+            }))
         });
         let summary = || format!("Invalid settings for the plugin {}", manifest.name);
         access.clone().map(Some).map_err(|cause| Diagnostic::error(summary(), text::sentence(cause)))

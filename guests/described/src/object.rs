@@ -144,7 +144,12 @@ impl<'a> Kind<'a> {
         } else {
             self.known(prior)
         };
-        let found = self.engine().read(&self.key(stored), &known)?;
+        let (engine, key) = (self.engine(), self.key(stored));
+        if !self.learning {
+            let places = self.fields.iter().filter_map(|field| field.receive.clone());
+            engine.offer_list(&key, places)?;
+        }
+        let found = engine.read(&key, &known)?;
         Ok(found.map(|found| {
             if self.learning && !prior.is_null() {
                 prior.clone()

@@ -60,6 +60,13 @@ impl Engine<'_> {
         {
             return Ok(found);
         }
+        let is_plain = is_finished && !needs_update && reply.kind == Kind::Object;
+        let kind = is_plain.then(|| self.kind_of_create(&found.key, ours, &found.object));
+        let kind = kind.flatten();
+        if kind.as_ref().is_some_and(|kind| self.cx.is_noted(kind)) {
+            self.learn_unreturned(ours, Some(&found.object));
+            return Ok(found);
+        }
         let object = match self.first_sight(&reply, &found, ours, proof, checkpoint)? {
             Sight::Of(seen) => seen.object,
             Sight::Prevented(error)
@@ -74,6 +81,9 @@ impl Engine<'_> {
             Sight::Absent => return Err(self.never_appeared(&reply, &found.key)),
         };
         self.claim(&reply, &found.key, ours, &object, proof)?;
+        if let Some(kind) = kind.filter(|_| object == found.object) {
+            self.cx.note(&kind);
+        }
         found.key = self.completed(&found.key, &object);
         found.object = object;
         if proof != Proof::Certain {

@@ -32,6 +32,8 @@ pub struct Description {
     pub list: Option<Operation>,
     /// Without it, the list is one page, or follows `Link` headers.
     pub paging: Option<Paging>,
+    /// The list holds each object whole, and as fresh as a read does.
+    pub whole_list: bool,
     /// Lets a create replace what is at its id already.
     pub overwrite: bool,
     /// The id to advise for importing what is there, such as `{owner}/{repo}`, if not its path.

@@ -5,7 +5,7 @@ use tfwasm_sdk::prelude::*;
 use crate::{Engine, Key, fields, url};
 
 impl Engine<'_> {
-    fn id_field(&self) -> Option<&String> {
+    pub(crate) fn id_field(&self) -> Option<&String> {
         self.api.key_fields.get(self.api.id.as_ref()?)
     }
 

@@ -18,6 +18,7 @@ mod memory;
 mod new_id;
 mod projection;
 mod read;
+mod read_back;
 mod relocate;
 mod rename;
 mod reply;

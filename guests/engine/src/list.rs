@@ -2,7 +2,7 @@
 
 use tfwasm_sdk::{http, prelude::*};
 
-use crate::{Engine, Found, Key, Operation, Paging};
+use crate::{Engine, Found, Gone, Key, Operation, Paging, fields};
 
 impl<'a> Engine<'a> {
     /// The objects of the collection that `key` leads to, a page at a time as they are taken.
@@ -21,6 +21,24 @@ impl<'a> Engine<'a> {
                 ..Found::default()
             })
         }))
+    }
+
+    /// Before a [read](Self::read): lets the list answer it, if that is declared whole. `used` are
+    /// the fields that the caller takes from the object.
+    pub fn offer_list(&self, key: &Key, used: impl IntoIterator<Item = String>) -> Result<()> {
+        let list = self.api.list.as_ref().filter(|_| self.api.whole_list);
+        let (Some(list), Some(id_field), Some(id)) = (list, self.id_field(), self.id_in(key))
+        else {
+            return Ok(());
+        };
+        let signs = self.api.gone.iter().map(|sign| match sign {
+            Gone::Is(field, _) | Gone::Set(field) | Gone::Empty(field) => field,
+        });
+        let own = signs.chain(&self.api.outputs).chain([id_field]).cloned();
+        let places: Vec<_> = own.chain(used).map(|at| fields::pointer(&at)).collect();
+        let pages = self.items(list, key)?;
+        pages.hold_parts(&fields::pointer(id_field), id, &places);
+        Ok(())
     }
 
     fn items(&self, operation: &Operation, key: &Key) -> Result<http::Pages<'a, Json>> {

@@ -62,6 +62,13 @@ impl Collection {
 
     /// Returns an object, or `None` if it is gone.
     pub fn read<T: Value>(&self, id: &str, cx: &Context) -> Result<Option<T>> {
+        // The other services' lists are summaries.
+        if self.service == Service::NETWORK {
+            let links = format!("{}_links", self.path);
+            let all = self.request("GET", &[], cx)?.query("limit", 200);
+            let pages = all.reply_at(self.path).pages(Paging::Url(&links));
+            pages.hold("id", id);
+        }
         let reply = self.fetch(id, cx)?;
         reply.map(|reply| self.decode(reply, cx)).transpose()
     }

@@ -136,6 +136,16 @@ impl Context {
         self.renew_in.set(Some(seconds));
     }
 
+    /// Notes what the API was seen to do, for this run's later calls. A note may be lost.
+    pub fn note(&self, fact: &str) {
+        host::call::note(fact);
+    }
+
+    /// Whether an earlier call has [noted](Self::note) this.
+    pub fn is_noted(&self, fact: &str) -> bool {
+        host::call::is_noted(fact)
+    }
+
     /// Waits for a lock that all calls to this plugin share, and holds it until this call ends.
     pub fn lock(&self, name: &str) -> Result<()> {
         host::call::lock(name).map_err(Error::from_host)

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 #[derive(Clone)]
 pub struct Collection {
     path: String,
+    page_size: Option<usize>,
     store: Arc<Mutex<Store>>,
 }
 
@@ -21,14 +22,30 @@ struct Store {
 
 impl Collection {
     pub fn new(path: &str) -> Self {
-        Self { path: path.to_owned(), store: Arc::default() }
+        Self { path: path.to_owned(), page_size: None, store: Arc::default() }
+    }
+
+    /// Lists in pages, which the parameter `page` numbers from 1 and `Link` headers join.
+    pub fn paged(self, size: usize) -> Self {
+        Self { page_size: Some(size), ..self }
+    }
+
+    fn list(&self, request: &Request) -> Reply {
+        let Some(size) = self.page_size else { return Reply::json(200, self.all().into()) };
+        let page: usize = request.param("page").map_or(1, |page| page.parse().unwrap());
+        let objects = &self.store.lock().unwrap().objects;
+        let reply = Reply::json(200, objects.values().skip((page - 1) * size).take(size).cloned().collect());
+        match objects.len() > page * size {
+            true => reply.header("link", format!("<{}?page={}>; rel=\"next\"", self.path, page + 1)),
+            false => reply,
+        }
     }
 
     pub fn handle(&self, request: &Request) -> Reply {
         let method = request.method.as_str();
         if request.path == self.path {
             return match method {
-                "GET" => Reply::json(200, self.all().into()),
+                "GET" => self.list(request),
                 "POST" => Reply::json(201, self.insert(request.json())),
                 _ => Reply::status(405),
             };

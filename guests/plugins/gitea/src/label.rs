@@ -44,10 +44,12 @@ impl Resource for Label {
     }
 
     fn read(&(repository_id, id): &(u64, u64), cx: &Context) -> Result<Option<Self>> {
-        match Repository::find(repository_id, cx)? {
-            Some(repository) => repository.get(path!["labels", id]).fetch_optional(),
-            None => Ok(None),
-        }
+        let Some(repository) = Repository::find(repository_id, cx)? else {
+            return Ok(None);
+        };
+        let labels = repository.get(["labels"]).query("limit", 50);
+        labels.pages(Paging::Number("page")).hold("id", id);
+        repository.get(path!["labels", id]).fetch_optional()
     }
 
     fn delete(&(repository_id, id): &(u64, u64), cx: &Context) -> Result<()> {

@@ -37,6 +37,8 @@ impl Resource for Organization {
     }
 
     fn read(name: &str, cx: &Context) -> Result<Option<Self>> {
+        let all = api(cx).get(["orgs"]).query("limit", 50);
+        all.pages(Paging::Number("page")).hold("username", name);
         unless_hidden(api(cx).get(["orgs", name]).fetch_optional()?, cx)
     }
 

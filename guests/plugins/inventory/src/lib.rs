@@ -24,6 +24,8 @@ impl Resource for Shelf {
     }
 
     fn read(id: &str, cx: &Context) -> Result<Option<Self>> {
+        // Lets a plan of many shelves use the list, in place of a request for each.
+        cx.get(["shelves"]).pages(Paging::Link).hold("id", id);
         cx.get(["shelves", id]).fetch_optional()
     }
 

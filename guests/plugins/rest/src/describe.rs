@@ -51,6 +51,14 @@ impl Object {
                 ..self.usual(update_method)
             })),
             delete: (delete.skip != Some(true)).then(|| delete.over(self.usual("DELETE"))),
+            list: self.list.as_ref().map(|list| {
+                list.over(Operation {
+                    path: self.path.clone(),
+                    ..self.usual("GET")
+                })
+            }),
+            paging: self.list.as_ref().and_then(options::Listing::paging),
+            whole_list: true,
             overwrite: create.overwrite == Some(true),
             poll: self
                 .poll

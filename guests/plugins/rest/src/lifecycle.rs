@@ -1,7 +1,7 @@
 //! Create, read, update and delete.
 
 use tfwasm_engine::{Engine, Found, Write, url};
-use tfwasm_sdk::prelude::*;
+use tfwasm_sdk::{Place, prelude::*};
 
 use crate::{
     Object,
@@ -30,6 +30,10 @@ impl Resource for Object {
         };
         let api = object.describe();
         let engine = Engine::new(&api, cx);
+        if let Some(declared) = object.body.as_object() {
+            let place = |name: &String| Attr::<Json>::new("").item(name).pointer();
+            engine.offer_list(&key(&id), declared.keys().map(place))?;
+        }
         let Some(found) = engine.read(&key(&id), &object.body)? else {
             return Ok(None);
         };

@@ -62,7 +62,7 @@ impl Validate for Object {
                 bail!(pointer => "is laid over body, so both must be objects");
             }
         }
-        for options in ["", "/create", "/read", "/update", "/delete"] {
+        for options in ["", "/create", "/read", "/update", "/delete", "/list"] {
             warn_of_secrets(config.json(), &format!("{options}/query"), cx);
         }
         let Some(options) = Self::options(config)? else {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Response, Setback, request::pointer, response::subject, setback};
+use super::{Response, Segment, Setback, request::pointer, response::subject, setback};
 use crate::{
     Context, Error, Json, Result, Value,
     bindings::tfwasm::plugin::http::{self, Slot},
@@ -109,6 +109,31 @@ impl<'a, T: Value> Pages<'a, T> {
     pub fn first_where(mut self, mut test: impl FnMut(&T) -> bool) -> Result<Option<T>> {
         let found = self.find(|item| item.as_ref().map_or(true, &mut test));
         found.transpose()
+    }
+}
+
+impl Pages<'_, Json> {
+    /// In a read: says that these pages hold the object that the next request fetches, whole and as
+    /// fresh. It is the item with `id` at the place `id_at`. A refresh of many objects then needs
+    /// few requests.
+    pub fn hold(self, id_at: &str, id: impl Segment) {
+        self.hold_parts(id_at, id, &[] as &[&str]);
+    }
+
+    /// As [`hold`](Self::hold), for items that are whole in just these places, which are all that
+    /// the read uses.
+    pub fn hold_parts(self, id_at: &str, id: impl Segment, places: &[impl AsRef<str>]) {
+        if let (Some(Ok(request)), Some(id)) = (self.pager.next, id.text()) {
+            host::http::listed_in(&http::Listing {
+                request,
+                items: self.pager.items_at,
+                next: self.pager.paging,
+                more: self.pager.more_at,
+                id_at: pointer(id_at),
+                id,
+                needs: places.iter().map(|at| pointer(at.as_ref())).collect(),
+            });
+        }
     }
 }
 

@@ -53,6 +53,13 @@ pub mod call {
         Ok(())
     }
 
+    /// As under `tfwasm test`, no note is kept.
+    pub fn note(_fact: &str) {}
+
+    pub fn is_noted(_fact: &str) -> bool {
+        false
+    }
+
     pub fn warn(message: &str, _path: Option<&str>) {
         with_state(|state| state.seen.warnings.push(message.to_owned()));
     }
@@ -112,6 +119,9 @@ pub mod http {
     pub fn query(request: &Request) -> Reply<Response> {
         send(request)
     }
+
+    /// One read never uses a list.
+    pub fn listed_in(_listing: &crate::bindings::tfwasm::plugin::http::Listing) {}
 
     pub fn idempotency_header(name: &str) {
         with_state(|state| state.seen.idempotency_header = Some(name.to_owned()));

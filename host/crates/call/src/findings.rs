@@ -12,6 +12,8 @@ pub struct Findings {
     pub refused: Needs,
     pub ledger: Ledger,
     pub needed_unknown_settings: bool,
+    /// The item of a list stood in for a reply.
+    pub is_from_list: bool,
 }
 
 /// What a plugin lacks.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tfwasm_model::http::Layout;
 use url::Url;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,6 +45,17 @@ pub struct Page {
     /// A JSON array.
     pub items: String,
     pub next: Option<Request>,
+}
+
+/// A list that holds the object that is about to be read.
+#[derive(Clone)]
+pub struct Listing {
+    pub request: Request,
+    pub layout: Layout,
+    pub id_at: String,
+    pub id: String,
+    /// Empty for all of the object.
+    pub needs: Vec<String>,
 }
 
 /// Parses an HTTP or HTTPS URL.

@@ -25,6 +25,11 @@ impl Journal {
         Journal { log: log.clone(), label, written: Mutex::new(Written { bytes: 0, held: held.then(Vec::new) }) }
     }
 
+    /// One for work that this call starts, and that may outlast it.
+    pub fn beside(&self, work: &str) -> Self {
+        Journal::new(&self.log, format!("{} {work}", self.label), false)
+    }
+
     pub fn label(&self) -> &str {
         &self.label
     }

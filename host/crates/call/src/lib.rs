@@ -37,6 +37,7 @@ pub struct Call {
     pub journal: Journal,
     /// Whether it is meant to change things, so that a request already sent must be seen through.
     pub mutating: bool,
+    pub may_use_lists: bool,
     pub creating: Option<Creating>,
     /// How long reads may lag its writes.
     pub lag: Duration,
@@ -45,7 +46,7 @@ pub struct Call {
 impl Call {
     /// One that is meant to change nothing.
     pub fn reading(deadline: Deadline, journal: Journal) -> Self {
-        Call { deadline, journal, mutating: false, creating: None, lag: Duration::ZERO }
+        Call { deadline, journal, mutating: false, may_use_lists: false, creating: None, lag: Duration::ZERO }
     }
 
     pub fn new(brief: &Brief<'_>, deadline: Deadline, log: &Log) -> Self {
@@ -54,6 +55,7 @@ impl Call {
             deadline,
             journal,
             mutating: brief.purpose.is_mutating(),
+            may_use_lists: brief.may_use_lists,
             creating: brief.creating.clone(),
             lag: brief.lag,
         }

@@ -45,6 +45,8 @@ pub struct Brief<'a> {
     pub may_return_secrets: bool,
     /// The host makes it to check another, so it is no part of a recording.
     pub is_check: bool,
+    /// In a refresh: the item of a list may answer a read.
+    pub may_use_lists: bool,
     pub creating: Option<Creating>,
     /// In a create or update: how long reads may lag its writes.
     pub lag: Duration,
@@ -59,6 +61,7 @@ impl Brief<'_> {
             inputs: None,
             may_return_secrets: false,
             is_check: false,
+            may_use_lists: false,
             creating: None,
             lag: Duration::ZERO,
         }

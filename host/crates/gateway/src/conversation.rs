@@ -5,7 +5,10 @@ use std::sync::Arc;
 use tfwasm_call::{Call, Findings, text};
 use tfwasm_model::http::Lists;
 
-use crate::{Login, Rejection, credentials::Caller, idempotency::Idempotency, recording::Take};
+use crate::{
+    Login, Rejection, credentials::Caller, idempotency::Idempotency, listing::Source, recording::Take,
+    sharing::Freshness,
+};
 
 /// What the user is told of the last request, and the guest is not: it may depend on a secret.
 #[derive(Clone)]
@@ -23,6 +26,8 @@ pub struct Conversation {
     pub(crate) resent_busy: u32,
     pub(crate) resent_logged_out: bool,
     pub(crate) lists: Lists,
+    pub(crate) freshness: Freshness,
+    pub(crate) source: Option<Source>,
     pub(crate) last_was_query: bool,
     pub(crate) lag_left: std::time::Duration,
     pub idempotency: Idempotency,
@@ -43,6 +48,8 @@ impl Conversation {
             resent_busy: 0,
             resent_logged_out: false,
             lists: Lists::default(),
+            freshness: Freshness::from_now(),
+            source: None,
             last_was_query: false,
             idempotency: Idempotency::new(header),
             remark: None,
@@ -53,6 +60,11 @@ impl Conversation {
     /// That of a login step, in whose requests stand-ins are replaced.
     pub fn of_login(call: Arc<Call>, take: Option<Take>) -> Self {
         Conversation { caller: Caller { is_login: true, ..Caller::default() }, ..Conversation::new(call, take, None) }
+    }
+
+    /// Whether a read had to wait for this call's write to show.
+    pub fn has_lagged(&self) -> bool {
+        self.lag_left < self.call.lag
     }
 
     /// Returns the guest's error.

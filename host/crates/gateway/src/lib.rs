@@ -8,6 +8,7 @@ mod hop;
 mod idempotency;
 mod issuer;
 mod lag;
+mod listing;
 mod pages;
 mod proxies;
 pub mod recording;
@@ -15,6 +16,7 @@ mod renewable;
 mod request;
 mod retry;
 mod setbacks;
+mod sharing;
 mod throttle;
 mod tls;
 mod transport;
@@ -75,6 +77,8 @@ pub struct Gateway {
     max_retries: u32,
     retry_on: Vec<u16>,
     has_client_certificate: bool,
+    shared_pages: sharing::SharedPages,
+    whole_lists: listing::WholeLists,
 }
 
 impl Gateway {
@@ -101,6 +105,8 @@ impl Gateway {
             max_retries: network.http.max_retries.unwrap_or(DEFAULT_RETRIES),
             retry_on: network.http.retry_on.clone().unwrap_or_default(),
             has_client_certificate: network.auth.client_cert.is_some(),
+            shared_pages: Default::default(),
+            whole_lists: Default::default(),
         })
     }
 
@@ -141,10 +147,18 @@ impl Gateway {
         self.start(talk, request, true).await
     }
 
-    async fn start(&self, talk: &mut Conversation, request: Request, is_query: bool) -> Result<Response, String> {
+    /// Prepares a request that is no repeat of the last.
+    fn afresh(&self, talk: &mut Conversation, request: Request, is_query: bool) -> Result<Outgoing, String> {
         (talk.resent_busy, talk.resent_logged_out, talk.last_was_query) = (0, false, is_query);
-        let request = self.outgoing(talk, request, is_query)?;
-        self.deliver(talk, &request).await
+        self.outgoing(talk, request, is_query)
+    }
+
+    async fn start(&self, talk: &mut Conversation, request: Request, is_query: bool) -> Result<Response, String> {
+        let request = self.afresh(talk, request, is_query)?;
+        match talk.source.take() {
+            Some(source) => self.deliver_listed(talk, &request, source).await,
+            None => self.deliver(talk, &request).await,
+        }
     }
 
     /// The host's own GET, sent as the plugin sent `like`. It stays out of the call's ledger and of any recording.
@@ -209,7 +223,7 @@ impl Gateway {
         let outcome = match talk.take.as_mut().and_then(|take| take.replay(&asked)) {
             Some(recorded) => recorded,
             None => {
-                let outcome = self.persist_through_lag(talk, request).await;
+                let outcome = self.persist_or_share(talk, request).await;
                 if let Ok(response @ Response { status: 401 | 403, .. }) = &outcome {
                     let answered = response.url.parse().unwrap_or_else(|_| request.url.clone());
                     talk.remark = self.credentials.turned_down(request, &answered, &talk.caller).map(Remark::After);

@@ -5,11 +5,15 @@ use tfwasm_grants::origin_of;
 use tfwasm_model::http::{Address, Fetched, Layout, quote};
 use url::Url;
 
-use crate::{Conversation, Gateway, request::expecting_cut};
+use crate::{
+    Conversation, Gateway,
+    request::{Outgoing, expecting_cut},
+};
 
 impl Gateway {
     pub async fn query_page(&self, talk: &mut Conversation, request: Request) -> Result<Response, String> {
-        self.query(talk, request).await
+        let request = Outgoing { is_page: true, ..self.afresh(talk, request, true)? };
+        self.deliver(talk, &request).await
     }
 
     pub fn read_page(

@@ -47,6 +47,8 @@ pub struct Outgoing {
     pub anonymous: bool,
     /// It only reads, whatever its method.
     pub is_query: bool,
+    /// It asks for a page of a list, which other calls may want too.
+    pub is_page: bool,
     /// The start of the reply will do.
     pub is_glance: bool,
 }
@@ -110,6 +112,7 @@ impl Outgoing {
             follow_redirects: request.follow_redirects,
             anonymous: request.anonymous,
             is_query: false,
+            is_page: false,
             is_glance: false,
         })
     }

@@ -83,7 +83,7 @@ impl Work<'_> {
 
     /// A read of the host's own, to check this write.
     pub fn check<'s>(&self, state: &'s Value, private: &'s Private) -> Sought<'s> {
-        Sought { state, private, timeout: self.timeout, is_check: true }
+        Sought { state, private, timeout: self.timeout, is_check: true, may_use_lists: false }
     }
 
     fn complete_key(&self, state: &mut Value) {

@@ -34,14 +34,14 @@ impl Subject {
         };
         if private.withheld {
             // The delete may need what a read keeps, such as an ETag. If the read fails, it may still do without.
-            let sought = Sought { state: prior, private: &private, timeout, is_check: false };
+            let sought = Sought { state: prior, private: &private, timeout, is_check: false, may_use_lists: false };
             if let Ok(mut seen) = self.read(sought, &mut Report::new()).await {
                 private = private.after(&mut seen.call);
             }
             // Nor is it known how new the object is.
             private.appears_by = self.moment(self.lag());
         }
-        let sought = Sought { state: prior, private: &private, timeout, is_check: true };
+        let sought = Sought { state: prior, private: &private, timeout, is_check: true, may_use_lists: false };
         let created = locked(&self.memory.created).get(&key).cloned();
         if let Some(created) = created
             && self.is_taken_over(sought, &created).await?

@@ -134,6 +134,11 @@ impl Private {
         self.stub || self.moved || !self.is_ours()
     }
 
+    /// Whether nothing waits for a read.
+    pub fn is_settled(&self) -> bool {
+        !self.is_unread() && !self.unanswered && self.renamed.is_empty() && self.due == 0
+    }
+
     /// With what a call that reached the object left.
     pub fn after(self, call: &mut Invocation<'_>) -> Self {
         let ledger = call.ledger();

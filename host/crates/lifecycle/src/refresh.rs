@@ -19,8 +19,8 @@ impl Subject {
         }
         let (prior, timeouts) = self.split(stored.state);
         let prior = if private.is_ours() { prior } else { without_blanks(&prior, &self.root.ty) };
-        let sought =
-            Sought { state: &prior, private: &private, timeout: self.timeout("read", &timeouts), is_check: false };
+        let (timeout, may_use_lists) = (self.timeout("read", &timeouts), private.is_settled());
+        let sought = Sought { state: &prior, private: &private, timeout, is_check: false, may_use_lists };
         let mut patience = self.patience_until(private.appears_by);
         loop {
             let mut seen = self.observe(sought, report).await?;

@@ -205,6 +205,7 @@ fn api(inferred: &Inferred<'_>, header: &Header, entry: &Entry) -> Json {
         "delete": calls.delete.as_ref().map(operation),
         "list": calls.list.as_ref().map(operation),
         "paging": calls.list.as_ref().and_then(|list| list.request.paging.as_ref()),
+        "whole_list": calls.list.as_ref().is_some_and(|list| list.request.whole),
         "overwrite": calls.create.request.overwrite,
         "poll": inferred.poll,
         "gone": gone.collect::<Json>(),

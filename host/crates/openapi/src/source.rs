@@ -111,6 +111,7 @@ pub struct Request {
     pub job: Choice<Job>,
     pub overwrite: bool,
     pub paging: Option<Paging>,
+    pub whole: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

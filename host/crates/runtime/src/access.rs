@@ -6,7 +6,7 @@ use tfwasm_gateway::Gateway;
 use tfwasm_grants::{Grants, Surroundings};
 use tfwasm_model::Manifest;
 
-use crate::locks::Locks;
+use crate::{locks::Locks, notes::Notes};
 
 #[derive(Clone)]
 pub enum Scope {
@@ -25,6 +25,7 @@ pub struct Access {
     pub manifest: Arc<Manifest>,
     pub around: Arc<Surroundings>,
     pub grants: Grants,
-    pub gateway: Gateway,
+    pub gateway: Arc<Gateway>,
     pub locks: Locks,
+    pub notes: Notes,
 }

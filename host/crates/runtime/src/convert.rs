@@ -1,7 +1,7 @@
 //! Between the interface's generated types and the host's plain ones.
 
 use tfwasm_call::{Level, guest, http as plain};
-use tfwasm_model::http::{NextPage, Slot};
+use tfwasm_model::http::{Layout, NextPage, Slot};
 
 use crate::wit::{ephemeral_resources, hooks, http, lists, log, resources, types};
 
@@ -49,6 +49,12 @@ impl From<String> for types::Error {
 impl From<plain::Page> for http::Page {
     fn from(page: plain::Page) -> Self {
         http::Page { items: page.items, next: page.next.map(Into::into) }
+    }
+}
+
+impl From<http::Listing> for plain::Listing {
+    fn from(http::Listing { request, items, next, more, id_at, id, needs }: http::Listing) -> Self {
+        plain::Listing { request: request.into(), layout: Layout { items, next: next.into(), more }, id_at, id, needs }
     }
 }
 

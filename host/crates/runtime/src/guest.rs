@@ -52,6 +52,7 @@ pub struct State {
     pub(super) conversation: Conversation,
     pub(super) locks: Held,
     pub(super) concealed_bytes: usize,
+    pub(super) listings: usize,
     memory: Memory,
 }
 
@@ -131,6 +132,7 @@ impl WasmGuest {
             conversation: mem::replace(&mut self.conversation, stand_in),
             locks: Held::new(),
             concealed_bytes: 0,
+            listings: 0,
             memory: Memory::new(self.limits.memory_mb, self.code.runtime.total_bytes.clone()),
         };
         let mut store = Store::new(engine, state);

@@ -22,6 +22,7 @@ const MAX_CONCEALED_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_PATH_BYTES: usize = 4 << 10;
 const MAX_WARNINGS: usize = 50;
+const MAX_LISTINGS: usize = 16;
 const MAX_LOCKS: usize = 100;
 
 pub fn link(linker: &mut Linker<State>) -> Result<()> {
@@ -116,6 +117,21 @@ impl call::Host for State {
         let take =
             async { Ok(self.access()?.locks.take(name, &mut self.locks, &self.conversation.call.deadline).await?) };
         Ok(take.await)
+    }
+
+    async fn note(&mut self, fact: String) -> Result<()> {
+        // A recording must not depend on which call came first.
+        if let Ok(access) = self.access()
+            && access.gateway.commons.tape.is_none()
+            && !self.conversation.has_lagged()
+        {
+            access.notes.add(&fact);
+        }
+        Ok(())
+    }
+
+    async fn is_noted(&mut self, fact: String) -> Result<bool> {
+        Ok(self.access().is_ok_and(|access| access.notes.has(&fact)))
     }
 
     async fn warn(&mut self, message: String, path: Option<String>) -> Result<()> {
@@ -229,6 +245,21 @@ impl http::Host for State {
     ) -> Result<Result<http::Page, Error>> {
         let layout = Layout { items, next: next.into(), more };
         Ok(self.online(async |gateway, talk| gateway.read_page(talk, request.into(), response.into(), &layout)).await)
+    }
+
+    async fn listed_in(&mut self, listing: http::Listing) -> Result<()> {
+        let listing = plain::Listing::from(listing);
+        self.listings += 1;
+        let parts = [&listing.id, &listing.id_at, &listing.layout.items].into_iter().chain(&listing.needs);
+        let bytes = parts.map(String::len).sum::<usize>() + format!("{:?}", (&listing.request, &listing.layout)).len();
+        ensure!(
+            self.listings <= MAX_LISTINGS && bytes <= MAX_MESSAGE_BYTES,
+            "it named more than {MAX_LISTINGS} lists, or one at great length"
+        );
+        if let Ok(access) = self.access() {
+            access.gateway.expect_listed(&mut self.conversation, listing, !self.effects.private.is_empty()).await;
+        }
+        Ok(())
     }
 
     async fn fetch_page(

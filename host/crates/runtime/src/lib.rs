@@ -13,6 +13,7 @@ mod limits;
 mod locks;
 mod login;
 mod machine;
+mod notes;
 mod output;
 mod pauses;
 mod place;

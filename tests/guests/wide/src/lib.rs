@@ -44,4 +44,25 @@ impl List for Blob {
     }
 }
 
-plugin!(name = "wide", resources = [Blob]);
+#[derive(Model)]
+struct Search {
+    text: String,
+    /// Sent as a parameter that the API ignores.
+    tag: Option<String>,
+}
+
+impl DataSource for Blob {
+    type Query = Search;
+
+    fn lookup(search: Search, cx: &Context) -> Result<Self> {
+        let request = cx.get(["blobs"]).query("tag", &search.tag);
+        let mut blobs: Vec<Self> = request.pages(Paging::Number("page")).all()?;
+        blobs.retain(|blob| blob.text.as_ref() == Some(&search.text));
+        match blobs.len() {
+            1 => Ok(blobs.remove(0)),
+            count => bail!("{count} blobs have that text"),
+        }
+    }
+}
+
+plugin!(name = "wide", resources = [Blob], data_sources = [Blob]);

@@ -1,6 +1,7 @@
 //! What the host checks before it believes that an object is gone, is the same one, or is ours.
 
 mod identity;
+mod listed;
 mod memory;
 mod observe;
 mod patience;

@@ -20,6 +20,8 @@ pub struct Sought<'a> {
     pub timeout: Duration,
     /// The read is the host's idea, and so no part of a recording.
     pub is_check: bool,
+    /// The item of a list may answer it.
+    pub may_use_lists: bool,
 }
 
 /// What one read gave.
@@ -46,13 +48,18 @@ impl Seen<'_> {
 impl Subject {
     /// Asks the plugin, and takes its word.
     pub(crate) async fn read(&self, sought: Sought<'_>, report: &mut Report) -> Result<Seen<'_>, Diagnostic> {
-        let Sought { state, private, timeout, is_check } = sought;
-        let inputs = [state];
-        let mut call =
-            self.enter("read", Brief { timeout, is_check, ..self.brief("read", Purpose::Reading, &inputs) })?;
-        call.guest.effects().private = private.data();
-        let (key, prior) = (self.key_of(state), (!private.stub).then(|| self.json(state)));
-        let result = call.guest.read(self.name(), &key.to_json(&self.key_type), prior.as_deref()).await;
+        let Sought { state, private, timeout, is_check, may_use_lists } = sought;
+        let (key, prior, inputs) = (self.key_of(state), (!private.stub).then(|| self.json(state)), [state]);
+        let (mut call, result) = loop {
+            let brief = Brief { timeout, is_check, may_use_lists, ..self.brief("read", Purpose::Reading, &inputs) };
+            let mut call = self.enter("read", brief)?;
+            call.guest.effects().private = private.data();
+            let result = call.guest.read(self.name(), &key.to_json(&self.key_type), prior.as_deref()).await;
+            // A list answers for each object once at most, so this ends.
+            if !call.guest.findings().is_from_list || self.leaves_as_stored(sought, &mut call, &result).await {
+                break (call, result);
+            }
+        };
         let Some(text) = call.finish(result, report)? else { return Ok(Seen { call, state: Value::Null }) };
         let mut returned = call.decode_object(&text)?;
         if self.has_key() && returned == Value::blank(self.attributes()) {
@@ -146,7 +153,7 @@ impl Subject {
                 return Err(self.unproven(&seen.call, &absence, &why));
             }
             (witnessed, looks) = (Some(shape), looks + 1);
-            seen = self.read(Sought { is_check: true, ..sought }, &mut Report::new()).await?;
+            seen = self.read(Sought { is_check: true, may_use_lists: false, ..sought }, &mut Report::new()).await?;
         }
     }
 

@@ -104,6 +104,7 @@ impl Subject {
                 private: &private,
                 timeout: self.timeout("read", &Value::Null),
                 is_check: true,
+                may_use_lists: false,
             };
             let Some(seen) = self.look(sought).await? else { return Ok(None) };
             if let Some(&part) = self.rekeyed(planned, &seen.state).first().filter(|_| !seen.is_gone()) {

@@ -1,0 +1,189 @@
+//! Answering the reads of a refresh from the pages of a list that holds their objects whole.
+//!
+//! The lifecycle takes such an answer only if it leaves the object as it was stored.
+
+mod audit;
+mod collection;
+mod likeness;
+mod pace;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use collection::Collection;
+use serde_json::Value as Json;
+use tfwasm_call::{
+    Call, Level,
+    http::{Listing, Request, Response},
+    locked,
+};
+use tokio::{sync::Notify, time::Instant};
+
+use crate::{Conversation, Gateway, request::Outgoing};
+
+/// Of the items that one list may hold.
+const MAX_BYTES: usize = 128 << 20;
+
+/// The lists of one plugin, by all that decides their content.
+#[derive(Default)]
+pub struct WholeLists(Mutex<HashMap<String, Arc<List>>>);
+
+pub struct List {
+    state: Mutex<State>,
+    turned: Notify,
+}
+
+struct State {
+    collection: Collection,
+    is_paging: bool,
+    /// None while a task has it, and once the list has ended or failed.
+    reader: Option<Reader>,
+}
+
+/// How a call's next request is to be answered.
+pub enum Source {
+    Item(String),
+    Own(Arc<List>, Listing),
+    Audited(Listing),
+}
+
+/// The host's own way through a list, which is no part of any call's ledger or recording.
+struct Reader {
+    talk: Conversation,
+    next: Option<Request>,
+    bytes: usize,
+}
+
+impl Reader {
+    fn new(like: &Conversation, listing: &Listing) -> Self {
+        let journal = like.call.journal.beside("list");
+        let call = Arc::new(Call::reading(like.call.deadline.inner(), journal));
+        let talk = Conversation::new(call, None, like.caller.login.clone());
+        Reader { talk, next: Some(listing.request.clone()), bytes: 0 }
+    }
+
+    async fn read(&mut self, gateway: &Gateway, listing: &Listing) -> Result<Vec<Json>, String> {
+        let Some(request) = self.next.take() else { return Ok(Vec::new()) };
+        let response = gateway.query_page(&mut self.talk, request.clone()).await?;
+        let page = gateway.read_page(&mut self.talk, request, response, &listing.layout)?;
+        self.bytes += page.items.len();
+        self.next = page.next.filter(|_| self.bytes < MAX_BYTES);
+        serde_json::from_str(&page.items).map_err(|cause| cause.to_string())
+    }
+}
+
+/// Counts a read while it waits for a page.
+struct Waiting<'a>(&'a List);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        locked(&self.0.state).collection.pace.waiting -= 1;
+    }
+}
+
+impl Gateway {
+    /// Takes note that the call's next request reads an object of this list. It may wait for the object's page.
+    pub async fn expect_listed(self: &Arc<Self>, talk: &mut Conversation, listing: Listing, keeps_private: bool) {
+        talk.source = match &self.commons.tape {
+            _ if !talk.call.may_use_lists => None,
+            Some(tape) => (!tape.is_replay()).then_some(Source::Audited(listing)),
+            None => {
+                let list = self.list(talk, &listing);
+                let item = talk.call.deadline.interruptible(self.item(&list, &listing, keeps_private)).await;
+                Some(item.ok().flatten().map_or(Source::Own(list, listing), Source::Item))
+            }
+        };
+    }
+
+    fn list(&self, talk: &Conversation, listing: &Listing) -> Arc<List> {
+        let Listing { request, layout, id_at, .. } = listing;
+        let new = || {
+            let reader = Some(Reader::new(talk, listing));
+            let state = State { collection: Collection::default(), is_paging: false, reader };
+            Arc::new(List { state: Mutex::new(state), turned: Notify::new() })
+        };
+        locked(&self.whole_lists.0).entry(format!("{:?}", (request, layout, id_at))).or_insert_with(new).clone()
+    }
+
+    async fn item(self: &Arc<Self>, list: &Arc<List>, listing: &Listing, keeps_private: bool) -> Option<String> {
+        let dismissals = {
+            let collection = &mut locked(&list.state).collection;
+            collection.begin_read(&listing.id).then_some(collection.dismissals)?
+        };
+        loop {
+            let turned = list.turned.notified();
+            let (patience, _waiting) = {
+                let State { collection, is_paging, reader } = &mut *locked(&list.state);
+                if !collection.may_serve(listing, keeps_private) {
+                    return None;
+                }
+                if let Some(reader) = reader.take_if(|_| collection.pace.has_earned_page()) {
+                    *is_paging = true;
+                    tokio::spawn(self.clone().page_through(list.clone(), reader, listing.clone(), keeps_private));
+                }
+                if collection.is_listed(&listing.id) {
+                    return collection.answer(&listing.id);
+                }
+                if !(*is_paging && collection.dismissals == dismissals && collection.pace.is_worth_waiting()) {
+                    return None;
+                }
+                collection.pace.waiting += 1;
+                (collection.pace.pages.mean() * 4 + Duration::from_millis(200), Waiting(list))
+            };
+            tokio::time::timeout(patience, turned).await.ok()?;
+        }
+    }
+
+    /// Reads as many pages as have been earned.
+    async fn page_through(self: Arc<Self>, list: Arc<List>, mut reader: Reader, listing: Listing, keeps_private: bool) {
+        loop {
+            let started = Instant::now();
+            let page = reader.read(&self, &listing).await;
+            let state = &mut *locked(&list.state);
+            list.turned.notify_waiters();
+            match page {
+                Ok(items) => state.collection.add_page(items, &listing.id_at, started.elapsed()),
+                Err(cause) => {
+                    reader.talk.call.journal.log(Level::Info, || format!("reading objects one by one: {cause}"))
+                }
+            }
+            let is_wanted =
+                state.collection.pace.has_earned_page() && state.collection.may_serve(&listing, keeps_private);
+            if !is_wanted || reader.next.is_none() {
+                (state.is_paging, state.reader) = (false, reader.next.is_some().then_some(reader));
+                return;
+            }
+        }
+    }
+
+    /// As `deliver`, for the request that follows [`Self::expect_listed`].
+    pub(crate) async fn deliver_listed(
+        &self,
+        talk: &mut Conversation,
+        request: &Outgoing,
+        source: Source,
+    ) -> Result<Response, String> {
+        let is_conditional = request.headers.keys().any(|name| name.as_str().starts_with("if-"));
+        match source {
+            _ if request.is_write() || is_conditional => self.deliver(talk, request).await,
+            Source::Item(body) => {
+                talk.findings.is_from_list = true;
+                let headers = vec![("content-type".into(), "application/json".into())];
+                Ok(Response { status: 200, url: request.url.to_string(), headers, body: body.into(), failure: None })
+            }
+            Source::Own(list, listing) => {
+                let started = Instant::now();
+                let response = self.deliver(talk, request).await?;
+                locked(&list.state).collection.add_reply(&listing, &response, started.elapsed());
+                Ok(response)
+            }
+            Source::Audited(listing) => {
+                let response = self.deliver(talk, request).await?;
+                self.audit(talk, &listing, &response).await.map(|()| response)
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Lists that spare reads, pages that calls share, and creates that need no read back.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tfwasm_tests::{Api, Collection, Core, Reply, Request, Value, Workspace, artifacts, json};
+
+const OBJECTS: usize = 60;
+
+type Quirk = Box<dyn Fn(&Request, &Collection) -> Option<Reply> + Send>;
+
+struct Scene {
+    ws: Workspace,
+    api: Api,
+    shelves: Collection,
+    quirk: Arc<Mutex<Quirk>>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Typed,
+    Generated,
+    Rest,
+}
+
+const YAML: &str = "
+name: inventory
+resources:
+  shelf:
+    path: /shelves/{id}
+    list: { whole: true }
+    attributes: { room: { required: true }, slots: { type: integer } }
+";
+
+impl Scene {
+    fn new(kind: Kind, objects: usize) -> Self {
+        let (ws, shelves) = (Workspace::new(Core::Terraform), Collection::new("/shelves").paged(30));
+        let quirk = Arc::new(Mutex::new(Box::new(|_: &Request, _: &Collection| None) as Quirk));
+        let (served, odd) = (shelves.clone(), quirk.clone());
+        let api = Api::start(move |request| {
+            let reply = odd.lock().unwrap()(request, &served);
+            reply.unwrap_or_else(|| served.handle(request)).after(Duration::from_millis(30))
+        });
+        ws.env("INVENTORY_ENDPOINT", api.url()).env("REST_ENDPOINT", api.url());
+        let fields = "room = \"room ${count.index}\"\nslots = 12";
+        let typed = format!("resource \"wasm_inventory_shelf\" \"it\" {{\ncount = {objects}\n{fields}\n}}");
+        match kind {
+            Kind::Typed => ws.plugin("inventory").config(typed),
+            Kind::Generated => {
+                artifacts::engine();
+                ws.write("plugin.yaml", YAML).tfwasm(&["build", "--out", "plugins"]).succeeds();
+                ws.config(typed)
+            }
+            Kind::Rest => ws.plugin("rest").config(format!(
+                "resource \"wasm_rest_object\" \"it\" {{\ncount = {objects}\npath = \"/shelves\"\nlist = {{}}\n\
+                 export = [\"owner\"]\nbody = {{\n{fields}\nowner = \"ann\"\n}}\n}}"
+            )),
+        };
+        Scene { ws, api, shelves, quirk }
+    }
+
+    fn applied(kind: Kind) -> Self {
+        let scene = Scene::new(kind, OBJECTS);
+        scene.ws.apply();
+        scene
+    }
+
+    fn quirk(&self, quirk: impl Fn(&Request, &Collection) -> Option<Reply> + Send + 'static) {
+        *self.quirk.lock().unwrap() = Box::new(quirk);
+    }
+
+    /// Serves the whole list as one page of these items.
+    fn lists(&self, items: impl Fn(Vec<Value>) -> Vec<Value> + Send + 'static) {
+        self.quirk(move |request, shelves| is_list(request).then(|| Reply::json(200, items(shelves.all()).into())));
+    }
+
+    /// The objects' own reads in a plan that says `summary`.
+    fn reads_in_plan(&self, summary: &str) -> usize {
+        self.api.take_requests();
+        self.ws.plan().says(summary);
+        self.api.requests().iter().filter(|request| !is_list(request)).count()
+    }
+}
+
+fn is_list(request: &Request) -> bool {
+    request.method == "GET" && request.path == "/shelves"
+}
+
+fn without(field: &'static str) -> impl Fn(Vec<Value>) -> Vec<Value> {
+    move |mut items| {
+        items.iter_mut().for_each(|item| drop(item.as_object_mut().unwrap().remove(field)));
+        items
+    }
+}
+
+fn a_list_spares_reads_and_hides_no_change(kind: Kind) {
+    let scene = Scene::applied(kind);
+    assert!(scene.api.requests().len() <= OBJECTS + 10, "{:?}", scene.api.log());
+    let reads = scene.reads_in_plan("No changes");
+    assert!(reads <= 40, "{reads} reads");
+
+    (1..=OBJECTS).step_by(3).for_each(|id| scene.shelves.set(&id.to_string(), "slots", 5));
+    (2..=OBJECTS).step_by(6).for_each(|id| scene.shelves.remove(&id.to_string()));
+    scene.reads_in_plan("10 to add, 20 to change");
+}
+
+#[test]
+fn a_typed_plugin_s_list_spares_reads() {
+    a_list_spares_reads_and_hides_no_change(Kind::Typed);
+}
+
+#[test]
+fn a_generated_plugin_s_list_spares_reads() {
+    a_list_spares_reads_and_hides_no_change(Kind::Generated);
+}
+
+#[test]
+fn the_list_of_rest_spares_reads() {
+    a_list_spares_reads_and_hides_no_change(Kind::Rest);
+}
+
+#[test]
+fn a_bad_list_is_just_not_used() {
+    let scene = Scene::applied(Kind::Typed);
+    for status in [403, 404, 500] {
+        scene.quirk(move |request, _| is_list(request).then(|| Reply::status(status)));
+        assert_eq!(scene.reads_in_plan("No changes"), OBJECTS, "{status}");
+    }
+    scene.quirk(|request, _| is_list(request).then(|| Reply::text(200, "<html>Sign in</html>")));
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.lists(|_| Vec::new());
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.lists(|items| items.iter().map(|item| json!({"id": item["id"], "room": "other", "slots": 1})).collect());
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.lists(|items| [&items[..], &items].concat());
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+}
+
+#[test]
+fn a_list_that_lacks_a_needed_field_or_is_stale_hides_nothing() {
+    let scene = Scene::applied(Kind::Rest);
+    (1..=OBJECTS).for_each(|id| scene.shelves.set(&id.to_string(), "unmanaged", id));
+    scene.lists(without("unmanaged"));
+    assert!(scene.reads_in_plan("No changes") < OBJECTS);
+    scene.lists(without("owner"));
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+
+    let before = scene.shelves.all();
+    scene.lists(move |_| before.clone());
+    (1..=OBJECTS).for_each(|id| scene.shelves.set(&id.to_string(), "slots", 5));
+    scene.reads_in_plan(&format!("{OBJECTS} to change"));
+}
+
+#[test]
+fn a_few_objects_never_ask_for_the_list() {
+    let scene = Scene::new(Kind::Typed, 5);
+    scene.ws.apply();
+    assert_eq!(scene.reads_in_plan("No changes"), 5);
+    assert_eq!(scene.api.requests().len(), 5);
+}
+
+#[test]
+fn tfwasm_test_holds_the_list_to_its_declaration() {
+    let scene = Scene::new(Kind::Typed, 1);
+    scene.lists(without("slots"));
+    scene.ws.tfwasm(&["test", "--record"]).fails().says("its item lacks or differs in /slots");
+    scene.quirk(|_, _| None);
+    scene.ws.tfwasm(&["test", "--record"]).succeeds();
+    scene.api.take_requests();
+    scene.ws.tfwasm(&["test"]).succeeds();
+    assert_eq!(scene.api.log(), [""; 0]);
+}
+
+#[test]
+fn every_create_is_read_back_while_replies_differ_from_reads() {
+    let scene = Scene::new(Kind::Rest, 25);
+    scene.quirk(|request, shelves| {
+        let mut made = (request.method == "POST").then(|| shelves.insert(request.json()))?;
+        made["token"] = json!("shown once");
+        Some(Reply::json(201, made))
+    });
+    scene.ws.apply();
+    assert_eq!(scene.api.requests().len(), 50);
+}
+
+#[test]
+fn searches_share_pages_and_a_later_one_sees_a_new_object() {
+    let blobs = Collection::new("/blobs").paged(2);
+    (0..20).for_each(|i| drop(blobs.insert(json!({"text": format!("text {i}")}))));
+    let api = Api::start(move |request| blobs.handle(request).after(Duration::from_millis(200)));
+    let ws = Workspace::new(Core::Terraform);
+    ws.plugin("wide").env("WIDE_ENDPOINT", api.url()).config(
+        r#"data "wasm_wide_blob" "old" {
+             count = 10
+             text  = "text ${count.index}"
+           }
+           resource "wasm_wide_blob" "new" { text = "after ${length(data.wasm_wide_blob.old)}" }
+           data "wasm_wide_blob" "new" { text = wasm_wide_blob.new.text }
+           output "is_found" { value = data.wasm_wide_blob.new.id == wasm_wide_blob.new.id }"#,
+    );
+    ws.apply().says("is_found = true");
+    assert!(api.requests().len() < 60, "{:?}", api.log());
+}
