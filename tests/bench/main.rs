@@ -1,8 +1,10 @@
 //! `cargo xtask bench`: tfwasm and Go providers in turn, under the same Terraform and on the same loopback API.
 
 mod meter;
+mod objects;
 mod report;
 mod rows;
+mod servers;
 mod trial;
 mod wide;
 
@@ -17,7 +19,7 @@ struct Options {
     /// What to measure [default: all but the large inputs]
     #[arg(value_name = "ROW", value_parser = choices())]
     rows: Vec<String>,
-    /// Runs to take each median from [default: 9 for quick commands, 3 for slow ones, 1 for large inputs]
+    /// Runs to take each median from [default: 9 or 21 for quick commands, 3 for slow ones]
     #[arg(long, value_name = "N")]
     runs: Option<NonZeroUsize>,
     /// Divide every count and size by N, to try the benchmark itself
@@ -54,10 +56,10 @@ fn main() -> ExitCode {
     let options = Options::parse();
     let chosen = |name| options.rows.is_empty() || options.names(name);
 
-    let mut comparisons: Vec<_> =
+    let comparisons: Vec<_> =
         rows::ALL.iter().filter(|row| chosen(row.name)).flat_map(|row| report::comparison(row, &options)).collect();
-    comparisons.extend(chosen("size").then(report::binary_size));
     report::print_table(report::COMPARISON_HEAD, &comparisons);
+    report::print_table(report::SIZE_HEAD, chosen("size").then(report::binary_size).as_slice());
 
     let cases = wide::ALL.iter().filter(|case| options.names("wide") || options.names(case.name));
     report::print_table(

@@ -1,12 +1,14 @@
 //! Measuring the rows, and printing them as Markdown.
 
 use crate::Options;
+use crate::objects::Side;
 use crate::rows::Row;
 use crate::trial::{Sample, medians};
 use crate::wide::Case;
 use tfwasm_tests::{artifacts, tools};
 
-pub const COMPARISON_HEAD: &[&str] = &["Work", "Beside", "Measure", "Theirs", "tfwasm", "Gain", "Target", "Met"];
+pub const COMPARISON_HEAD: &[&str] = &["Work", "By", "Wall", "Requests", "Provider CPU", "Provider memory", "Target"];
+pub const SIZE_HEAD: &[&str] = &["restapi's binary", "Ours", "Limit"];
 pub const GROWTH_HEAD: &[&str] =
     &["Input", "Command", "Sizes", "Wall", "Provider CPU", "Growth", "Provider memory", "Growth", "Threads", "Met"];
 
@@ -17,22 +19,27 @@ const MAX_GROWTH: f64 = 12.0;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
     Wall,
+    Requests,
     Cpu,
     Memory,
 }
+
+const MEASURES: [Measure; 4] = [Measure::Wall, Measure::Requests, Measure::Cpu, Measure::Memory];
 
 impl Measure {
     fn name(self) -> &'static str {
         match self {
             Self::Wall => "wall",
-            Self::Cpu => "provider CPU",
-            Self::Memory => "provider memory",
+            Self::Requests => "requests",
+            Self::Cpu => "CPU",
+            Self::Memory => "memory",
         }
     }
 
     fn of(self, sample: &Sample) -> f64 {
         match self {
             Self::Wall => sample.wall_seconds,
+            Self::Requests => sample.requests,
             Self::Cpu => sample.usage.cpu_seconds,
             Self::Memory => sample.usage.peak_bytes,
         }
@@ -40,6 +47,8 @@ impl Measure {
 
     fn show(self, value: f64) -> String {
         match self {
+            Self::Requests if value == 0.0 => String::new(),
+            Self::Requests => format!("{value:.0}"),
             Self::Memory => format!("{:.1} MB", value / 1e6),
             _ if value < 1.0 => format!("{:.0} ms", value * 1e3),
             _ => format!("{value:.2} s"),
@@ -47,36 +56,40 @@ impl Measure {
     }
 }
 
+/// A line for what we are measured beside, then one for each of our sides, with its gains.
 pub fn comparison(row: &Row, options: &Options) -> Vec<Vec<String>> {
     eprintln!("Measuring {}", row.name);
-    let trials = (row.trials)(options.size(row.size));
-    let [theirs, ours] = medians(&trials, options.runs(row.runs));
-    let line = |measure: Measure| {
-        let (theirs, ours) = (measure.of(&theirs), measure.of(&ours));
-        let gain = theirs / ours;
-        let target = row.targets.iter().find(|(wanted, _)| *wanted == measure).map(|(_, least)| *least);
-        let heading = |text: &str| if measure == Measure::Wall { text.to_owned() } else { String::new() };
-        vec![
-            heading(row.work),
-            heading(row.beside),
-            measure.name().to_owned(),
-            measure.show(theirs),
-            measure.show(ours),
-            format!("{gain:.2}×"),
-            target.map(|least| format!("≥ {least}×")).unwrap_or_default(),
-            target.map(|least| verdict(gain >= least)).unwrap_or_default(),
-        ]
-    };
-    [Measure::Wall, Measure::Cpu, Measure::Memory].map(line).into()
+    let sides = [Side::Go].into_iter().chain(row.ours.iter().map(|(side, _)| *side));
+    let trials: Vec<_> = sides.map(|side| (row.trial)(side, options.size(row.size))).collect();
+    let samples = medians(&trials, options.runs(row.runs));
+    let theirs = MEASURES.map(|measure| measure.show(measure.of(&samples[0])));
+    let mut lines =
+        vec![[row.work, row.beside].map(str::to_owned).into_iter().chain(theirs).chain([String::new()]).collect()];
+    for ((side, targets), ours) in row.ours.iter().zip(&samples[1..]) {
+        let gain = |measure: Measure| measure.of(&samples[0]) / measure.of(ours);
+        let figures = MEASURES.map(|measure| match measure.show(measure.of(ours)) {
+            figure if figure.is_empty() => figure,
+            figure => format!("{figure} ({:.2}×)", gain(measure)),
+        });
+        let judged = |&(measure, least): &(Measure, f64)| {
+            format!("{} {}×: {}", measure.name(), (least * 100.0).round() / 100.0, verdict(gain(measure) >= least))
+        };
+        let name = match side {
+            Side::Generated => "generated",
+            Side::Rest => "`rest`",
+            _ => "typed",
+        };
+        let targets = targets.iter().map(judged).collect::<Vec<_>>().join("; ");
+        lines.push([String::new(), name.to_owned()].into_iter().chain(figures).chain([targets]).collect());
+    }
+    lines
 }
 
 pub fn binary_size() -> Vec<String> {
     let files = [artifacts::peer(tools::PEER_RESTAPI), artifacts::provider()];
     let [theirs, ours] = files.map(|file| file.metadata().unwrap().len() as f64);
     let show = |bytes| Measure::Memory.show(bytes);
-    let figures = [show(theirs), show(ours), format!("{:.2}×", theirs / ours), format!("≤ {}", show(MAX_BINARY_BYTES))];
-    let heading = ["provider binary", "restapi", "size"].map(str::to_owned);
-    heading.into_iter().chain(figures).chain([verdict(ours <= MAX_BINARY_BYTES)]).collect()
+    vec![show(theirs), show(ours), format!("{}: {}", show(MAX_BINARY_BYTES), verdict(ours <= MAX_BINARY_BYTES))]
 }
 
 pub fn growth(case: &Case, options: &Options) -> Vec<Vec<String>> {
@@ -85,7 +98,7 @@ pub fn growth(case: &Case, options: &Options) -> Vec<Vec<String>> {
     let line = |(command, prepare): &(&str, crate::wide::Prepare)| {
         eprintln!("Measuring {}: {command}", case.name);
         let trials = sizes.map(|size| prepare((case.workspace)(size), size));
-        let [small, large] = medians(&trials, options.runs(1));
+        let [small, large] = medians(&trials, options.runs(3))[..] else { unreachable!() };
         let both =
             |measure: Measure| format!("{} → {}", measure.show(measure.of(&small)), measure.show(measure.of(&large)));
         let [cpu, memory] = [Measure::Cpu, Measure::Memory].map(|measure| measure.of(&large) / measure.of(&small));

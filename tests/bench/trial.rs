@@ -27,11 +27,19 @@ pub struct Trial {
 pub struct Sample {
     pub wall_seconds: f64,
     pub usage: Usage,
+    /// Zero unless the API is the benchmark's own.
+    pub requests: f64,
 }
 
 impl Trial {
     pub fn ours() -> Self {
         Self::new(Workspace::new(Core::Terraform), WASM_ADDRESS.to_owned(), artifacts::provider())
+    }
+
+    pub fn with_plugin(name: &str) -> Self {
+        let trial = Self::ours();
+        trial.ws.plugin(name);
+        trial
     }
 
     pub fn peer(peer: Tool) -> Self {
@@ -109,18 +117,19 @@ impl Trial {
         self
     }
 
-    /// Seconds for the command exactly as a user runs it.
-    fn time(&self) -> f64 {
+    /// The seconds and requests of the command, exactly as a user runs it.
+    fn time(&self) -> (f64, usize) {
         self.run(self.ws.command(&self.args))
     }
 
     pub fn sample(&self) -> Sample {
         let command = self.ws.command(&self.args);
         let usage = metered(&self.ws, &self.address, &self.provider, command, |command| _ = self.run(command));
-        Sample { wall_seconds: self.time(), usage }
+        let (wall_seconds, requests) = self.time();
+        Sample { wall_seconds, usage, requests: requests as f64 }
     }
 
-    fn run(&self, mut command: Command) -> f64 {
+    fn run(&self, mut command: Command) -> (f64, usize) {
         self.before.inspect(|args| drop(self.ws.run(args).succeeds()));
         for path in &self.forget {
             std::fs::remove_file(path).or_else(|_| remove_dir_if_present(path)).unwrap();
@@ -134,19 +143,18 @@ impl Trial {
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         let worked = output.status.success() && stdout.contains(&self.proof);
         assert!(worked, "expected {:?} from {:?}:\n{stdout:.4000}\n{stderr:.4000}", self.proof, self.args);
-        if let Some((api, least)) = &self.api {
-            assert!(api.take_requests().len() >= *least, "expected {least} requests from {:?}", self.args);
-        }
-        seconds
+        let (requests, least) = self.api.as_ref().map_or((0, 0), |(api, least)| (api.take_requests().len(), *least));
+        assert!(requests >= least, "expected {least} requests from {:?}", self.args);
+        (seconds, requests)
     }
 }
 
 /// The median of each measure for each trial. Trials take turns, so that drift in the machine's speed affects all alike.
-pub fn medians<const N: usize>(trials: &[Trial; N], runs: usize) -> [Sample; N] {
+pub fn medians(trials: &[Trial], runs: usize) -> Vec<Sample> {
     // A first run fills the caches, the system's and ours.
     trials.iter().for_each(|trial| _ = trial.time());
-    let rounds: Vec<_> = (0..runs).map(|_| trials.each_ref().map(Trial::sample)).collect();
-    std::array::from_fn(|trial| {
+    let rounds: Vec<Vec<_>> = (0..runs).map(|_| trials.iter().map(Trial::sample).collect()).collect();
+    let of_trial = |trial: usize| {
         let median = |measure: fn(&Sample) -> f64| {
             let mut values: Vec<_> = rounds.iter().map(|round| measure(&round[trial])).collect();
             values.sort_by(f64::total_cmp);
@@ -157,6 +165,7 @@ pub fn medians<const N: usize>(trials: &[Trial; N], runs: usize) -> [Sample; N] 
             peak_bytes: median(|sample| sample.usage.peak_bytes),
             peak_threads: median(|sample| sample.usage.peak_threads),
         };
-        Sample { wall_seconds: median(|sample| sample.wall_seconds), usage }
-    })
+        Sample { wall_seconds: median(|sample| sample.wall_seconds), usage, requests: median(|sample| sample.requests) }
+    };
+    (0..trials.len()).map(of_trial).collect()
 }

@@ -1,10 +1,9 @@
 //! Large inputs, each measured at its size and at a tenth of it.
 
-use crate::rows::{shelves_on, with_plugin};
+use crate::objects::{FAR, Side};
 use crate::trial::Trial;
 use std::fs;
-use std::time::Duration;
-use tfwasm_tests::{Api, Collection, Reply, Value, artifacts, json};
+use tfwasm_tests::{Api, Collection, Value, artifacts, json};
 
 pub struct Case {
     pub name: &'static str,
@@ -54,15 +53,15 @@ pub const ALL: &[Case] = &[
         name: "wide-parallel",
         input: "objects, 100 at once, on an API that takes 100 ms",
         size: 1000,
-        workspace: slow_shelves,
+        workspace: |n| FAR.applying(Side::Typed, n),
         commands: &[
-            ("apply", |trial, n| trial.applying(n).with_arg("-parallelism=100")),
-            ("plan", |trial, _| trial.planning().with_arg("-parallelism=100")),
+            ("apply", |trial, _| trial.with_arg("-parallelism=100")),
+            ("plan", |_, n| FAR.planning(Side::Typed, n).with_arg("-parallelism=100")),
         ],
     },
 ];
 
-fn wide(api: Api, requests: usize, resources: &str) -> Trial {
+pub fn wide(api: Api, requests: usize, resources: &str) -> Trial {
     let trial = Trial::ours();
     trial.stamped("wide", &fs::read(artifacts::plugin("wide")).unwrap());
     trial.configured("wide", api, requests, resources)
@@ -93,21 +92,12 @@ fn types(n: usize) -> Trial {
 
 fn listed(n: usize) -> Trial {
     const PAGE: usize = 100;
-    let api = Api::builder().tls().start(move |request| {
-        let page: usize = request.param("page").map_or(1, |page| page.parse().unwrap());
-        let blobs =
-            (0..n).skip((page - 1) * PAGE).take(PAGE).map(|i| json!({ "id": format!("blob-{i}"), "text": "listed" }));
-        Reply::json(200, blobs.collect())
-    });
+    let blobs = Collection::new("/blobs").paged(PAGE);
+    (0..n).for_each(|i| drop(blobs.insert(json!({ "id": format!("blob-{i}"), "text": "listed" }))));
+    let api = Api::builder().tls().start(move |request| blobs.handle(request));
     let trial = wide(api, n / PAGE, "");
     let query =
         format!("list \"wasm_wide_blob\" \"all\" {{\nprovider = wasm\ninclude_resource = true\nlimit = {n}\n}}");
     trial.ws.write("main.tfquery.hcl", query);
     trial
-}
-
-fn slow_shelves(n: usize) -> Trial {
-    let shelves = Collection::new("/shelves");
-    let api = Api::builder().tls().start(move |request| shelves.handle(request).after(Duration::from_millis(100)));
-    shelves_on(with_plugin("inventory"), api, n)
 }

@@ -28,6 +28,7 @@ tools! {
     OPENTOFU = tool("tofu", "1.11.5", Conda("opentofu")).or_on_path("OpenTofu v1.11.");
 
     PEER_EXTERNAL = tool("external", "2.4.0", CondaProvider);
+    PEER_KUBERNETES = tool("kubernetes", "3.1.0", CondaProvider);
     PEER_OPENSTACK = tool("openstack", "1.31.0", CondaProvider);
     PEER_RESTAPI = tool("restapi", "3.0.0", CondaProvider);
     PEER_TIME = tool("time", "0.14.0", CondaProvider);
