@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod protocol;
 mod provider;
+mod signals;
 mod wiring;
 
 pub use provider::Provider;

@@ -208,7 +208,7 @@ fn another_patch_release_of_wasmtime_compiles_again() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_ends_a_wait_for_the_compiler() {
+fn ctrl_c_or_sigterm_ends_a_wait_for_the_compiler() {
     let ws = workspace(Core::Terraform);
     plan_shows(&ws, "1.0.0");
     // A lock that is held stands for a compiler that takes a minute.
@@ -218,9 +218,11 @@ fn ctrl_c_ends_a_wait_for_the_compiler() {
     let lock = File::open(&locks[0]).unwrap();
     lock.lock().unwrap();
 
-    let mut plan = ws.start(&["plan"]);
-    plan.wait_for("waiting for another process to compile").interrupt();
-    let interrupted = Instant::now();
-    plan.finish().fails().says("interrupted before it was compiled");
-    assert!(interrupted.elapsed() < Duration::from_secs(30));
+    for signal in [tfwasm_tests::Running::interrupt, tfwasm_tests::Running::terminate] {
+        let mut plan = ws.start(&["plan"]);
+        signal(plan.wait_for("waiting for another process to compile"));
+        let interrupted = Instant::now();
+        plan.finish().fails().says("interrupted before it was compiled");
+        assert!(interrupted.elapsed() < Duration::from_secs(30));
+    }
 }

@@ -18,6 +18,7 @@ use tfwasm_grants::{Limits, Policy, Surroundings};
 use tfwasm_model::Manifest;
 use tfwasm_runtime::{self as runtime, Code, Runtime, Source};
 
+use crate::signals::Interruptions;
 pub use file::{MAX_PLUGIN_BYTES, next_section, read_plugin};
 
 /// Where `tfwasm install` puts the provider that serves every plugin.
@@ -113,7 +114,12 @@ impl Catalog {
     pub async fn for_program(runtime: &Arc<Runtime>, program: &Path) -> Result<Catalog, Diagnostic> {
         // Terraform passes no Ctrl-C on while it asks for a schema, or plans for an apply.
         let compiling = runtime.clone();
-        tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| compiling.interrupt()) });
+        tokio::spawn(async move {
+            if let Ok(interruptions) = Interruptions::catch() {
+                interruptions.first().await;
+                compiling.interrupt();
+            }
+        });
         let file = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let name = file.strip_prefix("terraform-provider-").and_then(|rest| rest.split(['_', '.']).next());
         let package = program.parent().filter(|folder| folder.join(package::GRANTS_FILE).exists());

@@ -32,6 +32,7 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send> Duplex for T {}
 pub struct Connection(Box<dyn Duplex>);
 
 impl Listener {
+    #[cfg_attr(not(unix), allow(unused_variables))]
     pub async fn bind(log: &Log) -> io::Result<Listener> {
         #[cfg(unix)]
         match Listener::bind_unix() {

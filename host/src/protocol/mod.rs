@@ -22,6 +22,8 @@ use proto::provider_server::ProviderServer;
 use service::Service;
 use tfwasm_call::{Level, Log};
 
+use crate::signals::Interruptions;
+
 #[allow(clippy::all)]
 mod proto {
     tonic::include_proto!("tfplugin6");
@@ -42,14 +44,8 @@ pub async fn serve(program: PathBuf) -> anyhow::Result<()> {
         "tfwasm needs plugin protocol 6, from Terraform 1.0 on."
     );
     let log = Log::to_terraform();
-    // Ctrl-C reaches the whole process group. Terraform then asks for a stop, and waits for state.
-    #[cfg(unix)]
-    let _ignored = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
-    // So does the SIGTERM of `timeout` or a CI runner, which Terraform takes as it takes Ctrl-C.
-    #[cfg(unix)]
-    let _also_ignored = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    #[cfg(windows)]
-    let _ignored = tokio::signal::windows::ctrl_c()?;
+    // Terraform gets them too. It then asks for a stop, and waits for state.
+    let _ignored = Interruptions::catch()?;
 
     let client_certificate = env::var("PLUGIN_CLIENT_CERT").ok().filter(|pem| !pem.is_empty());
     let tls = client_certificate.map(|pem| tls::Server::new(&pem)).transpose().context("cannot set up TLS")?;
@@ -74,9 +70,9 @@ pub async fn serve_debug(program: PathBuf, address: &str) -> anyhow::Result<()> 
     let remove = listener.remover();
     tokio::select! {
         served = run(listener, None, program, log) => served,
-        interrupted = tokio::signal::ctrl_c() => {
+        () = Interruptions::catch()?.first() => {
             remove();
-            Ok(interrupted?)
+            Ok(())
         }
     }
 }
