@@ -11,7 +11,7 @@ use tfwasm_model::{
 use crate::{
     Surroundings,
     block::{text, texts},
-    folders,
+    paths,
 };
 
 const TOKEN_SOURCES: [&str; 5] = ["token", "token_file", "token_command", "oauth2", "login"];
@@ -195,7 +195,7 @@ impl Auth {
         // The file that is read must be the one that a policy judged, whatever `..` after a link would mean.
         let assertion_file = auth.oauth2.as_mut().and_then(|oauth2| oauth2.assertion_file.as_mut());
         for file in auth.token_file.iter_mut().chain(assertion_file) {
-            *file = folders::absolute(&around.root, file);
+            *file = paths::absolute(&around.root, file);
         }
         Auth { variables: used, ..auth }
     }

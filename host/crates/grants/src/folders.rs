@@ -1,15 +1,20 @@
 //! Folder grants. WASI keeps a guest inside an opened folder; this decides which are opened.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use tfwasm_call::text::hcl_string;
 
-use crate::Surroundings;
+use crate::{
+    Surroundings,
+    paths::{self, absolute, may_lie_within, real},
+};
 
 #[derive(Default)]
 pub struct Folders {
     root: PathBuf,
     granted: Vec<Folder>,
+    /// The Windows network shares that the user named.
+    shares: Vec<String>,
 }
 
 pub struct Folder {
@@ -18,28 +23,12 @@ pub struct Folder {
     pub writable: bool,
 }
 
-/// Resolves `.` and `..` by name alone, as Terraform does.
-pub(super) fn absolute(root: &Path, path: &Path) -> PathBuf {
-    let mut clean = PathBuf::new();
-    for part in root.join(path).components() {
-        match part {
-            Component::ParentDir => drop(clean.pop()),
-            Component::CurDir => {}
-            other => clean.push(other),
-        }
-    }
-    clean
-}
-
-/// Resolves the links in as much of the path as exists.
-pub(super) fn real(root: &Path, path: &Path) -> PathBuf {
-    let path = absolute(root, path);
-    let resolved = |ancestor: &Path| {
-        let mut real = dunce::canonicalize(ancestor).ok()?;
-        real.extend(path.strip_prefix(ancestor).ok()?);
-        Some(real)
-    };
-    path.ancestors().find_map(resolved).unwrap_or_else(|| path.clone())
+/// Why a file has no path in the guest.
+pub enum Unresolved {
+    /// The folder that the user would have to grant.
+    Ungranted(String),
+    /// What is wrong with the path, and what to do.
+    Unfit(String),
 }
 
 impl Folders {
@@ -53,7 +42,9 @@ impl Folders {
         // A guest opens a file through the innermost folder, which must not take away from an outer one.
         readable.retain(|inner| !writable.iter().any(|outer| inner.starts_with(outer)));
         let folders = |paths: Vec<PathBuf>, writable| paths.into_iter().map(move |real| Folder { real, writable });
+        let named = read_dirs.iter().chain(write_dirs).map(Path::new).chain([&*around.root]);
         Ok(Folders {
+            shares: named.filter_map(|dir| paths::share(&absolute(&around.root, dir))).collect(),
             root: around.root.clone(),
             granted: folders(writable, true).chain(folders(readable, false)).collect(),
         })
@@ -63,9 +54,17 @@ impl Folders {
         self.granted.iter()
     }
 
-    /// The guest's path to `file`, or else the folder that the user would have to grant.
-    pub fn resolve(&self, file: &str, write: bool) -> Result<String, String> {
-        let (path, target) = (absolute(&self.root, file.as_ref()), real(&self.root, file.as_ref()));
+    /// The guest's path to `file`.
+    pub fn resolve(&self, file: &str, write: bool) -> Result<String, Unresolved> {
+        let path = absolute(&self.root, file.as_ref());
+        if let Some(reason) = paths::oddity(&path) {
+            return Err(Unresolved::Unfit(reason));
+        }
+        // Just looking there would connect to a server of the plugin's choice, and sign in as the user.
+        if paths::share(&path).is_some_and(|share| !self.shares.contains(&share)) {
+            return Err(Unresolved::Unfit("no granted folder is on its network share. Grant its folder".into()));
+        }
+        let target = real(&self.root, &path);
         let granted = |path: &Path| {
             self.iter().filter(|folder| folder.writable || !write).find_map(|folder| {
                 let rest = path.strip_prefix(&folder.real).ok()?;
@@ -77,7 +76,7 @@ impl Folders {
         let entry = entry.filter(|_| write).and_then(|entry| granted(&entry));
         granted(&target).map(|target| entry.unwrap_or(target)).ok_or_else(|| {
             let folder = if target.is_dir() { &target } else { target.parent().unwrap_or(&target) };
-            folder.strip_prefix(&self.root).unwrap_or(folder).to_string_lossy().into_owned()
+            Unresolved::Ungranted(with_slashes(folder.strip_prefix(&self.root).unwrap_or(folder)))
         })
     }
 }
@@ -85,9 +84,18 @@ impl Folders {
 impl Folder {
     /// Where the guest sees the folder: at its real path, in WASI's notation.
     pub fn guest_path(&self) -> String {
-        let path = self.real.to_string_lossy();
-        if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() }
+        format!("/{}", with_slashes(&self.real).trim_start_matches('/'))
     }
+
+    /// One that does not exist yet holds nothing; one that became a link is not what was granted.
+    pub fn is_in_place(&self) -> bool {
+        paths::canonical(&self.real).is_ok_and(|now| now == self.real)
+    }
+}
+
+/// As WASI writes paths, and as a configuration must that several systems share.
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Why a folder cannot be granted, and what to do.
@@ -95,22 +103,31 @@ pub(super) fn refusal(dir: &str, around: &Surroundings) -> Option<String> {
     if Path::new(dir).starts_with("~") {
         return Some(format!("~ is not expanded here. Write pathexpand({})", hcl_string(dir)));
     }
-    danger(&real(&around.root, dir.as_ref()), around).map(|danger| format!("it {danger}. Grant a folder of its own"))
+    paths::oddity(&absolute(&around.root, dir.as_ref())).or_else(|| {
+        let danger = danger(&real(&around.root, dir.as_ref()), around)?;
+        Some(format!("it {danger}. Grant a folder of its own"))
+    })
 }
 
 /// Why a folder would give a plugin control of the run, or the user's secrets.
 fn danger(folder: &Path, around: &Surroundings) -> Option<String> {
     let located = |path: &Path| real(&around.root, path);
-    let enclosing = [("the root module", Some(around.root.clone())), ("the home folder", dirs::home_dir())];
+    // macOS shows them a second time, through no link.
+    let volumes = cfg!(target_os = "macos").then(|| ("the home folders", "/System/Volumes/Data/Users".into()));
+    let mut protected = around.protected.iter().cloned().chain(volumes);
+    let enclosing = [
+        ("the root module", Some(around.root.clone())),
+        ("the home folder", dirs::home_dir()),
+        ("Terraform's settings", dirs::config_dir().filter(|_| cfg!(windows))),
+    ];
     let enclosing = enclosing.into_iter().filter_map(|(what, path)| Some((what, path?)));
-    if let Some((what, _)) =
-        enclosing.chain(around.protected.iter().cloned()).find(|(_, path)| located(path).starts_with(folder))
+    if let Some((what, _)) = enclosing.chain(protected.clone()).find(|(_, path)| may_lie_within(&located(path), folder))
     {
         return Some(format!("contains {what}"));
     }
     let is_special =
         |part: &str| [".git", "terraform.d", ".terraform.d"].iter().any(|name| part.eq_ignore_ascii_case(name));
     let special = folder.iter().filter_map(|part| part.to_str()).find(|part| is_special(part));
-    let protected = around.protected.iter().find(|(_, path)| folder.starts_with(located(path))).map(|(what, _)| *what);
+    let protected = protected.find(|(_, path)| may_lie_within(folder, &located(path))).map(|(what, _)| what);
     special.or(protected).or(folder.starts_with("/proc").then_some("/proc")).map(|what| format!("lies within {what}"))
 }

@@ -6,6 +6,7 @@ pub mod block;
 mod folders;
 mod grants;
 mod origin;
+mod paths;
 pub mod pem;
 mod policy;
 mod stand_ins;
@@ -13,7 +14,7 @@ mod variables;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-pub use folders::Folders;
+pub use folders::{Folders, Unresolved};
 pub use grants::{Grants, Network};
 pub use origin::{Ceiling, OriginPattern, Origins, Reach, origin_of};
 pub use policy::Policy;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use tfwasm_call::text;
 use url::{Position, Url};
 
-use crate::{Ceiling, Folders, Limits, OriginPattern, Origins, Reach, folders, pem::certificates, variables};
+use crate::{Ceiling, Folders, Limits, OriginPattern, Origins, Reach, paths, pem::certificates, variables};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -110,7 +110,7 @@ impl Policy {
     }
 
     fn locate(&self, path: &Path) -> PathBuf {
-        folders::real(self.folder(), path)
+        paths::real(self.folder(), path)
     }
 
     pub(crate) fn ceiling(&self) -> Ceiling {
@@ -148,7 +148,7 @@ impl Policy {
     }
 
     pub fn check_token_file(&self, root: &Path, file: &Path, destinations: &Origins) -> Verdict {
-        let entries = self.token_files.iter().filter(|(listed, _)| self.locate(listed) == folders::real(root, file));
+        let entries = self.token_files.iter().filter(|(listed, _)| self.locate(listed) == paths::real(root, file));
         let name = format!("the token file {}", file.display());
         self.check_destinations(&name, entries.map(|(_, origins)| origins).collect(), destinations, "token_files")
     }

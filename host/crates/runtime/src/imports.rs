@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tfwasm_call::{Level, Needs, guest, http as plain};
 use tfwasm_gateway::{Conversation, Gateway, Idempotency};
+use tfwasm_grants::Unresolved;
 use tfwasm_model::{credentials::stand_in, http::Layout};
 use wasmtime::{
     Result,
@@ -168,7 +169,11 @@ impl call::Host for State {
     async fn resolve_file(&mut self, file: String, write: bool) -> Result<Result<String, Error>> {
         ensure!(file.len() <= MAX_PATH_BYTES, "a file's path passes the limit of 4 KiB");
         let resolved = self.access().and_then(|access| {
-            access.grants.folders.resolve(&file, write).map_err(|folder| {
+            access.grants.folders.resolve(&file, write).map_err(|unresolved| {
+                let folder = match unresolved {
+                    Unresolved::Ungranted(folder) => folder,
+                    Unresolved::Unfit(reason) => return format!("{file} cannot be used: {reason}"),
+                };
                 let refused = &mut self.conversation.findings.refused;
                 Needs::note(if write { &mut refused.write_dirs } else { &mut refused.read_dirs }, folder);
                 let verb = if write { "write" } else { "read" };

@@ -91,8 +91,7 @@ pub fn context(scope: &Scope, stdout: &Output, stderr: &Output) -> wasmtime::Res
                     std::fs::create_dir_all(&folder.real)
                         .or_else(|cause| bail!("{} cannot be made: {cause}", folder.real.display()))?;
                 }
-                // One that does not exist yet holds nothing; one that became a link is not what was granted.
-                if dunce::canonicalize(&folder.real).is_ok_and(|now| now == folder.real) {
+                if folder.is_in_place() {
                     let permissions = if writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
                     builder.preopened_dir(&folder.real, folder.guest_path(), permissions).or_else(|cause| {
                         bail!("the granted folder {} cannot be opened: {cause}", folder.real.display())
