@@ -5,6 +5,7 @@ use std::{
     env,
     error::Error,
     fmt, io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
@@ -194,12 +195,24 @@ impl fmt::Display for Barred {
 
 impl Error for Barred {}
 
+/// Loopback names need no hosts file, and none of the NSS modules that a static program cannot load.
+async fn addresses(name: &str) -> io::Result<Vec<SocketAddr>> {
+    let loopback = || vec![(Ipv4Addr::LOCALHOST, 0).into(), (Ipv6Addr::LOCALHOST, 0).into()];
+    if name == "localhost" {
+        return Ok(loopback());
+    }
+    match tokio::net::lookup_host((name, 0)).await {
+        Err(_) if name.ends_with(".localhost") => Ok(loopback()),
+        found => Ok(found?.collect()),
+    }
+}
+
 impl dns::Resolve for Resolver {
     fn resolve(&self, name: dns::Name) -> dns::Resolving {
         let reach = self.0;
         Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let admitted: Vec<_> = found.filter(|address| reach.admits(address.ip())).collect();
+            let found = addresses(name.as_str()).await?;
+            let admitted: Vec<_> = found.into_iter().filter(|address| reach.admits(address.ip())).collect();
             if admitted.is_empty() {
                 return Err(Barred(name.as_str().to_owned()).into());
             }
