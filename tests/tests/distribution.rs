@@ -201,6 +201,52 @@ fn output_is_reproducible_and_a_version_keeps_its_meaning() {
     assert_eq!(read_tree(&ws.path("out")).len(), 3);
 }
 
+/// Packs a stub as a release archive does.
+fn release_archive(ws: &Workspace, file: &str, folder: &str, program: &str, host: &[u8]) {
+    ws.write(format!("{folder}/bin/{program}"), host).write("downloads/SHA256SUMS", "");
+    ws.program("tar").args(["-caf", &format!("downloads/{file}"), folder]).outcome().succeeds();
+}
+
+#[test]
+fn release_archives_give_the_other_platforms() {
+    let ws = Workspace::bare(Core::Terraform);
+    let [mac, windows] =
+        ["aarch64-macos", "x86_64-windows"].map(|it| format!("tfwasm-{}-{it}", env!("CARGO_PKG_VERSION")));
+    let mach_o = b"\xcf\xfa\xed\xfe\x0c\0\0\x01";
+    let pe = [&b"MZ"[..], &[0; 58], b"\x40\0\0\0PE\0\0\x64\x86"].concat();
+    release_archive(&ws, "old.tar.gz", "tfwasm-0.0.1-rc.1-aarch64-macos", "terraform-provider-wasm", mach_o);
+    package_stub(&ws, "hello", "--hosts downloads").fails().says("holds no archive named tfwasm-");
+    // As browsers save them.
+    release_archive(&ws, &format!("{mac}.tar"), &mac, "terraform-provider-wasm", mach_o);
+    release_archive(&ws, &format!("{windows} (1).tar.gz"), &windows, "terraform-provider-wasm.exe", &pe);
+
+    let mut damaged = fs::read(ws.path(format!("downloads/{windows} (1).tar.gz"))).unwrap();
+    *damaged.iter_mut().nth_back(5).unwrap() ^= 1;
+    ws.write("damaged.tar.gz", damaged).write("page.tar.gz", "<html>");
+    release_archive(&ws, "mixed.tar.gz", &mac, "terraform-provider-wasm", &pe);
+    release_archive(&ws, "twin.tar.gz", &mac, "terraform-provider-wasm", &[mach_o, &b"other"[..]].concat());
+    release_archive(&ws, "foreign.tar.gz", "terraform", "terraform", mach_o);
+    for (path, cause) in [
+        ("downloads/old.tar.gz", r#"holds tfwasm "0.0.1-rc.1""#),
+        ("downloads/mixed.tar.gz", r#"holds no program for "darwin_arm64""#),
+        ("downloads/twin.tar.gz --hosts downloads", "different builds for darwin_arm64"),
+        ("downloads/foreign.tar.gz", "is not a release archive"),
+        ("damaged.tar.gz", "is damaged"),
+        ("page.tar.gz", "is damaged"),
+        ("missing", "cannot read missing"),
+    ] {
+        package_stub(&ws, "hello", &format!("--hosts {path}")).fails().says(cause);
+    }
+    assert!(!ws.path("out").exists());
+
+    package_stub(&ws, "hello", "--version 1.0.0 --hosts downloads").succeeds().says("-platform=darwin_arm64");
+    let zip = File::open(ws.path(format!("out/{ARCHIVES}_1.0.0_windows_amd64.zip"))).unwrap();
+    let mut packed = Vec::new();
+    let mut zip = ZipArchive::new(zip).unwrap();
+    zip.by_name("terraform-provider-stock-room_v1.0.0.exe").unwrap().read_to_end(&mut packed).unwrap();
+    assert_eq!(packed, pe);
+}
+
 #[test]
 fn bad_input_leaves_the_mirror_alone() {
     let ws = Workspace::bare(Core::Terraform);

@@ -82,13 +82,12 @@ pub fn parse_version(text: &str) -> Result<Version, String> {
 
 /// Terraform's name for the platform of this program, such as `linux_amd64`.
 pub fn this_platform() -> String {
-    let os = env::consts::OS.replace("macos", "darwin");
-    let arch = match env::consts::ARCH {
-        "x86_64" => "amd64",
-        "aarch64" => "arm64",
-        other => other,
-    };
-    format!("{os}_{arch}")
+    platform_name(env::consts::OS, env::consts::ARCH)
+}
+
+/// Terraform's name for what Rust calls `os` and `arch`.
+pub fn platform_name(os: &str, arch: &str) -> String {
+    format!("{}_{}", os.replace("macos", "darwin"), arch.replace("x86_64", "amd64").replace("aarch64", "arm64"))
 }
 
 /// The provider binary that lies beside `tfwasm`.

@@ -102,7 +102,9 @@ impl Release {
         for platform in &earlier.outdated {
             let path = folder.join(self.archive_name(platform));
             fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-            eprintln!("warning: removed the earlier build for {platform}. Package it again with --host-binary");
+            eprintln!(
+                "warning: removed the earlier build for {platform}. Package it again with --hosts or --host-binary"
+            );
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! `tfwasm package`: the host, and a plugin if one is given, as a provider whose users need no tfwasm.
 
 mod archive;
+mod downloads;
 mod hosts;
 mod mirror;
 mod release;
@@ -56,6 +57,10 @@ pub struct Args {
     #[arg(long, value_name = "GLOB", requires = "plugin", value_parser = parse_glob)]
     allow_env: Vec<String>,
 
+    /// Also package the platforms of tfwasm's release archives: a folder of them, or one (repeatable)
+    #[arg(long, value_name = "PATH")]
+    hosts: Vec<PathBuf>,
+
     /// terraform-provider-wasm as built for another platform, such as `darwin_arm64=FILE` (repeatable)
     #[arg(long, value_name = "OS_ARCH=FILE")]
     host_binary: Vec<HostBinary>,
@@ -106,7 +111,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         allow_hosts: sorted(args.allow_host.iter().map(ToString::to_string).collect()),
         allow_env: sorted(args.allow_env),
     };
-    let hosts = hosts::read(args.host_binary)?;
+    let hosts = hosts::read(args.host_binary, &args.hosts)?;
 
     let mut files = Files::from([(LICENCE.0.to_owned(), LICENCE.1.to_vec())]);
     let mut manifest = None;
@@ -143,6 +148,14 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         "\nIts users add this to a configuration:\n\n{}",
         release.address.requirement(&release.version)
     ))?;
+    if !args.registry && release.archives.len() > 1 {
+        let platforms: String = release.archives.iter().map(|it| format!(" -platform={}", it.platform)).collect();
+        output::print(&format!(
+            "\nand lock it for every platform, with the mirror's path as DIR:\n\n  \
+             terraform providers lock -fs-mirror=DIR{platforms} {}",
+            release.address
+        ))?;
+    }
     if let Some(manifest) = &manifest {
         let needs = left_to_users(manifest, &grants);
         if !needs.is_empty() {
