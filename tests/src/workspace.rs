@@ -79,7 +79,7 @@ impl Workspace {
 
     fn create(core: Core, tool: Tool, unprivileged: bool) -> Self {
         let temp = temp_dir();
-        let base = temp.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(temp.path()).unwrap();
         for dir in ["bin", "home", "mirror", "module", "tmp"] {
             fs::create_dir(base.join(dir)).unwrap();
         }
@@ -90,6 +90,9 @@ impl Workspace {
             .env("HOME", workspace.home())
             .env("TMPDIR", workspace.base.join("tmp"))
             .env("TFWASM_CACHE", workspace.cache())
+            .env("TEMP", workspace.base.join("tmp"))
+            // Without it, Windows gives a program no sockets.
+            .envs(env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
             .env("CHECKPOINT_DISABLE", "1")
             .env("TF_IN_AUTOMATION", "1")
             .env("TF_INPUT", "0");

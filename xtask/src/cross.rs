@@ -8,17 +8,14 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-const CACHES: [&str; 3] = ["CARGO_ZIGBUILD_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"];
-
 /// `cargo build` or `cargo clippy`, for `platforms`.
 pub fn cargo(verb: &str, platforms: &[Platform]) -> Result<Command> {
     let targets: Vec<_> = platforms.iter().map(|platform| platform.target).collect();
     let (rust, zigbuild) = (rust_bin(&targets)?, CARGO_ZIGBUILD.path()?);
-    let cache = zigbuild.ancestors().nth(2).unwrap_or(&zigbuild).join("cache");
     let mut cargo = nested_cargo(&zigbuild);
     cargo.arg(if verb == "build" { "zigbuild" } else { verb });
     cargo.env("PATH", prepend_to_path(&rust, &env::var_os("PATH").unwrap_or_default()));
-    cargo.env("CARGO_ZIGBUILD_PYTHON_PATH", python()?).envs(CACHES.map(|name| (name, &cache)));
+    cargo.env("CARGO_ZIGBUILD_PYTHON_PATH", python()?).envs(caches());
     for platform in platforms {
         let flags = format!("CARGO_TARGET_{}_RUSTFLAGS", platform.target.replace('-', "_").to_uppercase());
         cargo.args(["--target", platform.target]);
@@ -31,6 +28,12 @@ pub fn cargo(verb: &str, platforms: &[Platform]) -> Result<Command> {
     Ok(cargo)
 }
 
+pub(crate) fn zig() -> Result<Command> {
+    let mut zig = Command::new(zig_dir()?.join(executable("zig")));
+    zig.envs(caches());
+    Ok(zig)
+}
+
 /// Where Zig and the sources of its C libraries lie.
 pub(crate) fn zig_dir() -> Result<PathBuf> {
     Ok(Command::new(python()?).args(["-c", "import ziglang; print(*ziglang.__path__)"]).read()?.into())
@@ -38,4 +41,10 @@ pub(crate) fn zig_dir() -> Result<PathBuf> {
 
 fn python() -> Result<PathBuf> {
     Ok(CARGO_ZIGBUILD.path()?.with_file_name(executable("python")))
+}
+
+/// In the tool's own folder, and not in the user's home.
+fn caches() -> [(&'static str, PathBuf); 3] {
+    let cache = CARGO_ZIGBUILD.dir().join("cache");
+    ["CARGO_ZIGBUILD_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"].map(|name| (name, cache.clone()))
 }

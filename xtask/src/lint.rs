@@ -1,9 +1,10 @@
 //! `cargo xtask lint`.
 
 use anyhow::Result;
-use xtask::root;
+use xtask::platform::Platform;
 use xtask::shell::{CommandExt, cargo};
-use xtask::tools::{RUFF, guest_cargo};
+use xtask::tools::{ACTIONLINT, RUFF, guest_cargo};
+use xtask::{cross, root};
 
 const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 
@@ -12,9 +13,12 @@ pub fn all() -> Result<()> {
     cargo().args(["fmt", "--all", "--check"]).run()?;
     guest_cargo()?.args(["fmt", "--all", "--check"]).run()?;
     crate::dependencies::check()?;
+    ACTIONLINT.command()?.arg(".github/workflows/release.yml").current_dir(root()).run()?;
     python()?;
     crate::scripts::lint()?;
     cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
+    let others = [Platform::DARWIN_ARM64, Platform::WINDOWS_AMD64];
+    cross::cargo("clippy", &others)?.args(["--package", "tfwasm"]).args(DENY_WARNINGS).run()?;
     // Guests are built for WASI and tested natively, and each has code that the other lacks.
     guest_cargo()?.args(["clippy", "--workspace", "--target", "wasm32-wasip2"]).args(DENY_WARNINGS).run()?;
     guest_cargo()?.args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()

@@ -20,6 +20,7 @@ Usage: cargo xtask COMMAND
   dist [--all]                        Build, and pack the release in target/dist, for this platform or all five
   test                                Run every test
   test [--dev] CARGO_TEST_ARGS...     Run some end-to-end tests, such as `--test basics hello`
+  test --platforms [FILTER...]        Build all five platforms, and try them under qemu and Wine and in chroots
   docs [--dev]                        Write the shipped plugins' pages in docs/reference
   lint                                Check formatting, lints and dependencies
   bench [--dev] [--runs N] [ROW...]   Measure beside the Go providers (see `bench --help`)
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         ["setup", names @ ..] => setup(names),
         ["build"] if profile == Profile::Release => build::release(false),
         ["test"] if profile == Profile::Release => test_everything(),
+        ["test", "--platforms", args @ ..] if profile == Profile::Release => test_platforms(args),
         ["test", args @ ..] => test_end_to_end(profile, args),
         ["dist"] if profile == Profile::Release => Platform::native().and_then(|native| dist(&[native])),
         ["dist", "--all"] if profile == Profile::Release => dist(&Platform::ALL),
@@ -62,7 +64,9 @@ fn main() -> ExitCode {
 }
 
 fn setup(names: &[&str]) -> Result<()> {
-    let known: Vec<_> = ["rust"].into_iter().chain(tools::ALL.iter().map(|tool| tool.name)).collect();
+    let all = || tools::ALL.iter().chain(tools::MACHINES);
+    let mut known: Vec<_> = ["rust"].into_iter().chain(all().map(|tool| tool.name)).collect();
+    known.dedup();
     if let Some(name) = names.iter().find(|name| !known.contains(name)) {
         bail!("there is no tool `{name}`: choose from {}", known.join(", "));
     }
@@ -70,7 +74,7 @@ fn setup(names: &[&str]) -> Result<()> {
     if wanted("rust") {
         println!("{:16} {}", "rust", tools::guest_rust_bin()?.display());
     }
-    for tool in tools::ALL.iter().filter(|tool| wanted(tool.name)) {
+    for tool in all().filter(|tool| wanted(tool.name)) {
         println!("{:16} {}", tool.name, tool.path()?.display());
     }
     Ok(())
@@ -124,6 +128,12 @@ fn test_end_to_end(profile: Profile, args: &[&str]) -> Result<()> {
         cargo.args(["--test", "*"]);
     }
     cargo.args(args).run()
+}
+
+fn test_platforms(filters: &[&str]) -> Result<()> {
+    tools::MACHINES.iter().try_for_each(|tool| tool.path().map(drop))?;
+    dist(&Platform::ALL)?;
+    test_end_to_end(Profile::Release, &[&["--test", "platforms", "--", "--include-ignored"], filters].concat())
 }
 
 fn cargo_test(profile: Profile) -> Command {

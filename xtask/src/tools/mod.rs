@@ -1,5 +1,6 @@
 //! The programs that the build, the tests and the benchmark need. Each is installed on first use.
 
+mod machines;
 mod rust;
 mod source;
 
@@ -9,20 +10,20 @@ use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
 use anyhow::{Context, Result};
 use source::Source::{
-    self, Cargo, Conda, CondaProvider, Debian, Npm, NpmLibrary, NpmTypes, Pip, PipLibraries, PipWith, Script,
+    self, Cargo, Conda, CondaProvider, Debian, Machine, Npm, NpmLibrary, NpmTypes, Pip, PipLibraries, PipWith, Script,
 };
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 macro_rules! tools {
-    ($($constant:ident = $tool:expr;)*) => {
+    ($list:ident: $($constant:ident = $tool:expr;)*) => {
         $(pub const $constant: Tool = $tool;)*
-        pub const ALL: &[Tool] = &[$($constant),*];
+        pub const $list: &[Tool] = &[$($constant),*];
     };
 }
 
-tools! {
+tools! { ALL:
     TERRAFORM = tool("terraform", "1.15.5", Conda("terraform")).or_on_path("Terraform v1.15.");
     OLD_TERRAFORM = tool("terraform", "1.11", Conda("terraform")).or_on_path("Terraform v1.11.");
     OPENTOFU = tool("tofu", "1.11.5", Conda("opentofu")).or_on_path("OpenTofu v1.11.");
@@ -43,6 +44,7 @@ tools! {
     TINYPROXY = tool("tinyproxy", "debian", Debian("tinyproxy-bin"));
     VAULT = tool("vault", "2.0.1", Conda("vault"));
 
+    ACTIONLINT = tool("actionlint", "1.7.12", Conda("actionlint")).or_on_path("1.7.");
     CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
     CARGO_DENY = tool("cargo-deny", "0.19.0", Conda("cargo-deny")).or_on_path(" 0.19.");
     CARGO_MACHETE = tool("cargo-machete", "0.9.1", Conda("cargo-machete")).or_on_path("0.9.");
@@ -60,6 +62,15 @@ tools! {
     JCO = tool("jco", "1.42", Npm("@bytecodealliance/jco")).or_on_path("1.42.");
     NODE_TYPES = tool("node-types", "20.19", NpmTypes("@types/node"));
     TSC = tool("tsc", "7.1.2", Npm("typescript"));
+}
+
+// Only `cargo xtask test --platforms` needs these.
+tools! { MACHINES:
+    BUBBLEWRAP = tool("bwrap", "debian", Debian("bubblewrap")).or_on_path("bubblewrap");
+    DEBIAN_11 = tool("debian", "11", Machine("root", |dir| machines::debian_root(dir, "bullseye")));
+    DEBIAN_13 = tool("debian", "13", Machine("root", |dir| machines::debian_root(dir, "trixie")));
+    QEMU = tool("qemu-aarch64-static", "debian", Debian("qemu-user-static")).or_on_path("qemu-aarch64");
+    WINE = tool("wine", "debian", Machine("wine", machines::wine));
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +93,7 @@ impl Tool {
 
     /// The program, or the folder of a tool that is not one program. Installs it if need be.
     pub fn path(&self) -> Result<PathBuf> {
-        let dir = tools_dir().join(format!("{}-{}", self.name, self.version));
+        let dir = self.dir();
         if !is_installed(&dir)
             && let Some(program) = self.on_path()
         {
@@ -94,6 +105,10 @@ impl Tool {
 
     pub fn command(&self) -> Result<Command> {
         Ok(Command::new(self.path()?))
+    }
+
+    pub(crate) fn dir(&self) -> PathBuf {
+        tools_dir().join(format!("{}-{}", self.name, self.version))
     }
 
     fn on_path(&self) -> Option<PathBuf> {

@@ -29,6 +29,8 @@ pub enum Source {
     Cargo,
     /// A script in the repository that fills the folder it is given.
     Script(&'static str),
+    /// What to use in the tool's folder, and the function that fills it.
+    Machine(&'static str, fn(&Path) -> Result<()>),
 }
 
 impl Source {
@@ -50,6 +52,7 @@ impl Source {
                 .env("CARGO_INCREMENTAL", "0")
                 .run(),
             Self::Script(script) => Command::new(root().join(script)).arg(dir).run(),
+            Self::Machine(_, install) => install(dir),
         }
     }
 
@@ -60,6 +63,7 @@ impl Source {
             Self::NpmTypes(_) => return "node_modules/@types".into(),
             Self::NpmLibrary => return "node_modules".into(),
             Self::PipLibraries(_) | Self::Script(_) => return PathBuf::new(),
+            Self::Machine(entry, _) => return entry.into(),
             Self::Conda(_) | Self::Cargo => "bin",
             Self::Debian(_) => "usr/bin",
             Self::Npm(_) => "node_modules/.bin",
@@ -74,6 +78,7 @@ impl Source {
             Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
             Self::Npm(_) | Self::NpmTypes(_) | Self::NpmLibrary => "Node.js 20 or later, with npm",
             Self::Pip | Self::PipWith(_) | Self::PipLibraries(_) => "Python 3.11 or later, with its venv module",
+            Self::Machine(..) => "root, on Debian 12 for x86-64",
             Self::Cargo => "cargo and a C compiler",
         }
     }
