@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, Mutex, Once, OnceLock},
 };
 
 use tfwasm_call::{Diagnostic, Log, Report, Secrets, locked};
@@ -19,6 +19,7 @@ pub struct Provider {
     pub leases: Leases,
     commons: Arc<Commons>,
     config_type: OnceLock<Type>,
+    hinted: Once,
     run: Mutex<Run>,
 }
 
@@ -40,6 +41,8 @@ pub struct Callable<'a> {
 impl Callable<'_> {
     /// An error comes with the position of the argument that it blames, if any.
     pub async fn call(&self, arguments: &[Value]) -> Result<Value, (String, Option<usize>)> {
+        let Configured { loaded, around, .. } = &*self.plugin;
+        loaded.check_use(None, &self.function.name, around).map_err(|fault| (fault.to_string(), None))?;
         call_function(&*self.plugin, self.function, arguments).await
     }
 }
@@ -52,7 +55,7 @@ impl Provider {
     pub fn with_tape(catalog: Catalog, log: &Log, tape: Option<Arc<Tape>>) -> Self {
         let commons = Commons::new(log.clone(), tape);
         let (leases, config_type, run) = Default::default();
-        Provider { catalog, leases, commons, config_type, run }
+        Provider { catalog, leases, commons, config_type, hinted: Once::new(), run }
     }
 
     pub fn secrets(&self) -> &Secrets {
@@ -75,8 +78,21 @@ impl Provider {
         })
     }
 
+    /// A module's plugin has a block too, but only so that writing it leads to the command that adds the plugin.
     pub fn validate_config(&self, config: &Value) -> Report {
-        problems(config, self.config_type())
+        let is_named = self.catalog.around.named.is_some();
+        let is_written = |position: usize| if is_named { !config.is_empty() } else { !config.at(position).is_null() };
+        let written = self.catalog.plugins.iter().enumerate().filter(|(position, _)| is_written(*position));
+        let refusals: Report = written.filter_map(|(_, plugin)| plugin.check_trusted().err()).collect();
+        let faults = if refusals.is_empty() { problems(config, self.config_type()) } else { refusals };
+        faults.into_iter().chain(self.hints()).collect()
+    }
+
+    /// Warnings about the plugins, for the first validation of any kind: Terraform skips that of an empty block.
+    pub fn hints(&self) -> Report {
+        let mut hints = Report::new();
+        self.hinted.call_once(|| hints.extend(self.catalog.plugins.iter().filter_map(|plugin| plugin.hint())));
+        hints
     }
 
     /// Starts a run. A block that was written is checked now, and any other when its plugin is used.
@@ -119,15 +135,15 @@ impl Provider {
         if let Some(subject) = run.subjects.get(&full) {
             return Ok(subject.clone());
         }
-        let found = self.catalog.split_type(type_name).and_then(|(position, name)| {
-            Subject::new(self.plugin(&mut run, position, Value::Null), category, name, type_name)
-        });
         let missing = || {
             Diagnostic::error(
                 format!("Unknown type {type_name}"),
                 "No loaded plugin declares it. If a plugin file has just changed, run the command again.",
             )
         };
+        let (position, name) = self.catalog.split_type(type_name).ok_or_else(missing)?;
+        self.catalog.plugins[position].check_use(Some(category), name, &self.catalog.around)?;
+        let found = Subject::new(self.plugin(&mut run, position, Value::Null), category, name, type_name);
         Ok(run.subjects.entry(full).or_insert(Arc::new(found.ok_or_else(missing)?)).clone())
     }
 

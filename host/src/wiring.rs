@@ -30,6 +30,7 @@ pub struct Configured {
 impl Configured {
     /// What the plugin may use, or none while its block has unknown values.
     pub fn access(&self) -> Result<Option<Arc<Access>>, Diagnostic> {
+        self.loaded.check_trusted()?;
         if self.awaits_settings() {
             return Ok(None);
         }

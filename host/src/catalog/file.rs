@@ -73,7 +73,7 @@ fn is_whole(sections: &[u8]) -> bool {
     false
 }
 
-fn identify(bytes: &[u8]) -> &'static str {
+pub fn identify(bytes: &[u8]) -> &'static str {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
     let start = start.trim_start_matches('\u{feff}').trim_start();
     if bytes.is_empty() {

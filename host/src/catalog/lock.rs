@@ -18,6 +18,8 @@ pub const FILE: &str = "plugins.lock";
 
 const FORMAT: u32 = 1;
 
+const MAX_BYTES: u64 = 1 << 20;
+
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
@@ -40,7 +42,7 @@ impl Lock {
     /// Reads a folder's lock. Without one, nothing is locked.
     pub fn read(folder: &Path) -> Result<Lock, Diagnostic> {
         let path = folder.join(FILE);
-        let parsed = match text::read(&path) {
+        let parsed = match text::read_at_most(&path, MAX_BYTES) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
                 Ok(Lock { format: FORMAT, plugins: BTreeMap::new() })
             }
@@ -98,6 +100,22 @@ pub(super) fn open_alone(runtime: &Arc<Runtime>, path: &Path) -> Result<Candidat
     let mut all: Vec<_> = [candidate].into_iter().chain(others).collect();
     enforce(folder, &all)?;
     Ok(all.swap_remove(0))
+}
+
+/// Checks one of a module's files against the lock beside it, which only the module's author can mend.
+pub(super) fn enforce_in_module(path: &Path, digest: &str) -> Result<(), Diagnostic> {
+    let lock_path = path.with_file_name(FILE);
+    // A link to a device or a pipe might never end.
+    let Some(folder) = path.parent().filter(|_| lock_path.is_file()) else { return Ok(()) };
+    let locked = Lock::read(folder)?.plugins;
+    if locked.iter().any(|(name, entry)| is_named(path, name) && entry.digest != digest) {
+        let cause = format!(
+            "its digest, {digest}, is not the one in {}. Install the module again, or tell its author",
+            lock_path.display()
+        );
+        return Err(unloadable(path, cause));
+    }
+    Ok(())
 }
 
 /// Checks a folder's files against its lock, before any of them runs.

@@ -1,9 +1,12 @@
 //! Finding plugins, and the names under which Terraform sees what they declare.
 
+mod additions;
 mod file;
 pub mod lock;
+mod modules;
 pub mod package;
 pub mod stamp;
+mod standing;
 
 use std::{
     collections::BTreeMap,
@@ -20,6 +23,7 @@ use tfwasm_runtime::{self as runtime, Code, Runtime, Source};
 
 use crate::signals::Interruptions;
 pub use file::{MAX_PLUGIN_BYTES, next_section, read_plugin};
+use standing::Standing;
 
 /// Where `tfwasm install` puts the provider that serves every plugin.
 pub const GENERAL_ADDRESS: &str = "tfwasm.local/tfwasm/wasm";
@@ -27,18 +31,21 @@ pub const GENERAL_ADDRESS: &str = "tfwasm.local/tfwasm/wasm";
 pub struct Plugin {
     pub manifest: Arc<Manifest>,
     pub code: Arc<Code>,
+    standing: Standing,
 }
 
 pub struct Catalog {
     /// Sorted by name. A named provider has exactly one.
     pub plugins: Vec<Arc<Plugin>>,
+    /// Why files in modules' folders are not among them.
+    pub passed_over: Vec<Diagnostic>,
     pub around: Arc<Surroundings>,
     pub runtime: Arc<Runtime>,
 }
 
 /// Where plugins come from.
 pub enum Origin {
-    /// The plugins folders.
+    /// The plugins folders, and then those of the installed modules.
     Folders,
     /// One folder in their place.
     Folder(PathBuf),
@@ -86,7 +93,7 @@ impl Candidate {
         manifest
             .check()
             .map_err(|cause| fault(format!("its schema is invalid: {cause}. Correct the plugin and build it again")))?;
-        Ok(Plugin { manifest: Arc::new(manifest), code: self.code })
+        Ok(Plugin { manifest: Arc::new(manifest), code: self.code, standing: Standing::Trusted })
     }
 }
 
@@ -109,6 +116,14 @@ pub fn folders() -> (Vec<PathBuf>, bool) {
     if listed.is_empty() { (vec!["plugins".into()], false) } else { (listed, true) }
 }
 
+fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+fn data_folder() -> PathBuf {
+    path_in("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into())
+}
+
 impl Catalog {
     /// Loads what the provider that was started as `program` serves.
     pub async fn for_program(runtime: &Arc<Runtime>, program: &Path) -> Result<Catalog, Diagnostic> {
@@ -124,7 +139,9 @@ impl Catalog {
         let name = file.strip_prefix("terraform-provider-").and_then(|rest| rest.split(['_', '.']).next());
         let package = program.parent().filter(|folder| folder.join(package::GRANTS_FILE).exists());
         let origin = package.map_or(Origin::Folders, |folder| Origin::Package(folder.to_owned()));
-        Catalog::load(runtime, origin, name.filter(|name| *name != GENERAL_NAME)).await
+        let mut catalog = Catalog::load(runtime, origin, name.filter(|name| *name != GENERAL_NAME)).await?;
+        catalog.plugins.iter_mut().filter_map(Arc::get_mut).for_each(Plugin::declare_others);
+        Ok(catalog)
     }
 
     /// `named` is the provider's name, if it serves just one plugin.
@@ -150,14 +167,20 @@ impl Catalog {
         let limits = around.default_limits();
         let mut plugins = by_name(try_join_all(candidates.into_iter().map(|candidate| candidate.load(limits))).await?)?;
         around.plugin_names = plugins.keys().cloned().collect();
+        let modules::Found { plugins: carried, passed_over } = match origin {
+            Origin::Folders => modules::find(runtime, &mut around).await,
+            _ => Default::default(),
+        };
+        standing::join(&mut plugins, carried);
         if let (Origin::Folders, Some(name)) = (&origin, named) {
             plugins.retain(|other, _| other == name);
         }
         if plugins.is_empty() {
-            return Err(none_found(named, &origin, &around));
+            let explain = |fault: Diagnostic, reason: &Diagnostic| fault.and(&reason.to_string());
+            return Err(passed_over.iter().fold(none_found(named, &origin, &around), explain));
         }
         let plugins = plugins.into_values().map(Arc::new).collect();
-        Ok(Catalog { plugins, around: Arc::new(around), runtime: runtime.clone() })
+        Ok(Catalog { plugins, passed_over, around: Arc::new(around), runtime: runtime.clone() })
     }
 
     /// The name by which Terraform knows one of a plugin's functions.
@@ -194,13 +217,12 @@ fn surroundings(runtime: &Runtime, named: Option<&str>) -> Result<Surroundings, 
     let variables: BTreeMap<_, _> = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .collect();
-    let path_in = |name: &str| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
     let policy = path_in("TFWASM_POLICY").map(|path| Policy::read(&path)).transpose();
     let policy = policy.map_err(|cause| Diagnostic::error("Invalid tfwasm policy", cause))?;
 
     let plugin_folders = folders().0.into_iter().chain(["plugins".into()]);
     let mut protected: Vec<_> = plugin_folders.map(|folder| ("a plugins folder", folder)).collect();
-    protected.push(("Terraform's data folder", path_in("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into())));
+    protected.push(("Terraform's data folder", data_folder()));
     protected.extend(path_in("TF_PLUGIN_CACHE_DIR").map(|folder| ("Terraform's provider cache", folder)));
     protected.extend(runtime.cache_folders().map(|folder| ("tfwasm's cache", folder)));
     protected.extend(policy.as_ref().map(|policy| ("the policy", policy.path.clone())));

@@ -44,7 +44,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         };
         return output::print_json(&found.iter().map(describe).collect::<Vec<_>>());
     }
-    let reports: Vec<_> = found.iter().map(|(plugin, source)| report(&catalog, plugin, source)).collect();
+    let mut reports: Vec<_> = found.iter().map(|(plugin, source)| report(&catalog, plugin, source)).collect();
+    reports.extend(catalog.passed_over.iter().map(ToString::to_string));
     output::print(&text::printable(&reports.join("\n\n")))
 }
 
@@ -68,6 +69,7 @@ fn report(catalog: &Catalog, plugin: &Plugin, source: &Source) -> String {
         format!("  file    {} ({})", plugin.code.path.display(), HumanBytes(source.bytes.len() as u64)),
         format!("  digest  {}", source.digest),
     ];
+    lines.extend(plugin.module().map(|module| format!("  from    {module}, so it serves only functions")));
     let label = |offer: &Offer<'_>| match offer.detail {
         Detail::Function(function) => format!("{}{}", offer.full_name, signature(function)),
         _ => offer.full_name.clone(),
@@ -81,5 +83,6 @@ fn report(catalog: &Catalog, plugin: &Plugin, source: &Source) -> String {
         }));
     }
     lines.push(format!("\n{}", reach(manifest)));
+    lines.extend(plugin.hint().map(|hint| format!("\n{hint}")));
     lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
 }

@@ -24,7 +24,7 @@ pub struct Args {
 
 pub async fn run(Args { file, reference }: Args) -> anyhow::Result<()> {
     ensure!(!reference.has_digest(), "a push goes to a tag. Leave the digest out of {reference}");
-    let Plugin { manifest, code } = Plugin::verify(&Runtime::quiet(), &file).await?;
+    let Plugin { manifest, code, .. } = Plugin::verify(&Runtime::quiet(), &file).await?;
     let source = code.source().map_err(anyhow::Error::msg)?;
     let push = async { Registry::for_pushing(&reference).await?.upload(&manifest, source).await };
     push.await.with_context(|| format!("cannot push to {reference}"))?;

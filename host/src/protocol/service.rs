@@ -97,6 +97,7 @@ impl Service {
     ) -> Reply<proto::Verdict> {
         respond!(self, report, {
             let subject = self.subject(category, &request.type_name).await?;
+            report.extend(self.provider().await?.hints());
             subject.validate(value(request.value, &subject.outer)?, write_only, report).await?;
             Ok(proto::Verdict::default())
         })
