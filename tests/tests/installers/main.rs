@@ -6,19 +6,23 @@ mod packages;
 mod shipped;
 
 use std::env;
-use tfwasm_tests::{Api, Launch, Outcome, Workspace, json};
+use tfwasm_tests::{Api, Launch, Outcome, Value, Workspace, json};
 
 fn in_folder(ws: &Workspace, folder: &str, args: &[&str]) -> Outcome {
     ws.tfwasm_command(args).current_dir(ws.path(folder)).outcome()
 }
 
 /// Builds the project in `folder`, and has its plugin make a shelf. Returns what the API then holds.
-fn build_and_create(ws: &Workspace, folder: &str) -> tfwasm_tests::Value {
+fn build_and_create(ws: &Workspace, folder: &str) -> Value {
+    build_and_create_at(ws, folder, "shelf", "/shelves")
+}
+
+fn build_and_create_at(ws: &Workspace, folder: &str, resource: &str, path: &str) -> Value {
     in_folder(ws, folder, &["build"]).succeeds();
-    let (api, shelves) = Api::crud("/shelves");
+    let (api, objects) = Api::crud(path);
     let settings = json!({"endpoint": api.url()}).to_string();
-    in_folder(ws, folder, &["call", "create", "shelf", r#"{"room": "attic"}"#, "--settings", &settings]).succeeds();
-    shelves.get("1").unwrap()
+    in_folder(ws, folder, &["call", "create", resource, r#"{"room": "attic"}"#, "--settings", &settings]).succeeds();
+    objects.get("1").unwrap()
 }
 
 /// Lets package managers reach their registries as they do for this user.

@@ -1,6 +1,6 @@
 //! The wheel and the npm package, installed from their files by a user who is not root and has no Rust.
 
-use crate::{build_and_create, dependencies, in_folder, shipped, with_registries};
+use crate::{build_and_create, build_and_create_at, dependencies, in_folder, shipped, with_registries};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use tfwasm_tests::{Api, Core, Launch, Reply, Workspace, artifacts, json, root, tools};
@@ -49,15 +49,15 @@ fn use_without_code(ws: &Workspace) {
     shipped::apply_with_rest(ws);
     assert_eq!(ws.tfwasm(&["no-such-command"]).status.code(), Some(2));
 
-    let shelf = json!({"content": {"application/json": {"schema": {"required": ["room"], "properties": {
+    let rack = json!({"content": {"application/json": {"schema": {"required": ["room"], "properties": {
         "id": {"type": "string", "readOnly": true}, "room": {"type": "string"}}}}}});
     let paths = json!({
-        "/shelves": {"post": {"requestBody": shelf, "responses": {"201": shelf}}},
-        "/shelves/{id}": {"get": {"responses": {"200": shelf}}, "delete": {"responses": {"204": {}}}},
+        "/racks": {"post": {"requestBody": rack, "responses": {"201": rack}}},
+        "/racks/{id}": {"get": {"responses": {"200": rack}}, "delete": {"responses": {"204": {}}}},
     });
-    ws.write("the api.json", json!({"openapi": "3.1.0", "info": {"title": "Shelves"}, "paths": paths}).to_string());
+    ws.write("the api.json", json!({"openapi": "3.1.0", "info": {"title": "Racks"}, "paths": paths}).to_string());
     ws.tfwasm(&["new", "forge", "--openapi", "the api.json"]).succeeds();
-    assert_eq!(build_and_create(ws, "forge"), json!({"id": "1", "room": "attic"}));
+    assert_eq!(build_and_create_at(ws, "forge", "rack", "/racks"), json!({"id": "1", "room": "attic"}));
     with_registries(ws);
 }
 
