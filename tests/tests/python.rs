@@ -37,7 +37,7 @@ fn existing_code_runs_unchanged() {
     build(ws.env("VIRTUAL_ENV", artifacts::tool(tools::PYTHON_CLIENTS))).succeeds();
 
     the_plugin_holds_no_path_of_its_builder(&ws);
-    the_mock_answers_each_client(&ws);
+    only_a_change_runs_the_tool_again(&ws);
     the_standard_library_works_in_a_function(&ws);
     each_client_goes_through_the_gateway(&ws);
     each_client_is_recorded_and_replayed(&ws);
@@ -51,13 +51,16 @@ fn the_plugin_holds_no_path_of_its_builder(ws: &Workspace) {
     }
 }
 
-fn the_mock_answers_each_client(ws: &Workspace) {
-    ws.program(artifacts::tool(tools::PYTHON_CLIENTS).join("bin/python"))
-        .args(["-B", "-m", "unittest", "tests/test_clients.py"])
-        .current_dir(root().join("guests/python"))
-        .outcome()
-        .succeeds()
-        .lacks("skipped");
+fn only_a_change_runs_the_tool_again(ws: &Workspace) {
+    let without_the_tool = || {
+        let mut command = ws.tfwasm_command(&["build", "--out", "../plugins"]);
+        command.env("PATH", "").current_dir(ws.path("clients"));
+        command
+    };
+    without_the_tool().outcome().succeeds();
+    without_the_tool().env_remove("VIRTUAL_ENV").outcome().fails().says("is not on PATH");
+    ws.write("clients/data/.table", "new");
+    without_the_tool().outcome().fails().says("is not on PATH");
 }
 
 fn the_standard_library_works_in_a_function(ws: &Workspace) {

@@ -1,9 +1,10 @@
 //! Checking and testing the Python and TypeScript SDKs, which needs no WebAssembly.
 
 use anyhow::Result;
+use std::path::PathBuf;
 use std::process::Command;
 use xtask::shell::{CommandExt, remove_dir_if_present};
-use xtask::tools::{BIOME, COMPONENTIZE_PY, MYPY, NODE_TYPES, TSC};
+use xtask::tools::{BIOME, COMPONENTIZE_PY, MYPY, NODE_TYPES, PYTHON_CLIENTS, TSC};
 use xtask::{cargo_target_dir, root};
 
 pub fn lint() -> Result<()> {
@@ -18,6 +19,8 @@ pub fn lint() -> Result<()> {
         .run()?;
     MYPY.command()?
         .args(["--strict", "--follow-imports=silent", "tfwasm", "template", "tests/probe.py", "tests/truth.py"])
+        .args(["tests/clients.py", "--python-executable"])
+        .arg(python_with_clients()?)
         .env("MYPYPATH", bindings)
         .env("MYPY_CACHE_DIR", cargo_target_dir().join("python/mypy"))
         .current_dir(python)
@@ -28,7 +31,7 @@ pub fn lint() -> Result<()> {
 
 /// The templates' own tests run in the projects that `tfwasm new` makes of them.
 pub fn test() -> Result<()> {
-    Command::new("python3")
+    Command::new(python_with_clients()?)
         .args(["-B", "-m", "unittest", "discover", "--start-directory", "tests"])
         .current_dir(root().join("guests/python"))
         .run()?;
@@ -36,6 +39,10 @@ pub fn test() -> Result<()> {
     tsc()?.arg("--outDir").arg(&compiled).run()?;
     std::fs::copy(root().join("guests/typescript/package.json"), compiled.join("package.json"))?;
     Command::new("node").arg("--test").arg(compiled.join("tests/sdk.test.js")).run()
+}
+
+fn python_with_clients() -> Result<PathBuf> {
+    Ok(PYTHON_CLIENTS.path()?.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" }))
 }
 
 fn tsc() -> Result<Command> {

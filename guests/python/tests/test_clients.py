@@ -1,4 +1,4 @@
-"""Existing clients, against the mock. `tests/tests/python.rs` runs these again where `requests` and `httpx` are."""
+"""Existing clients, against the mock."""
 
 import hashlib
 import http.client
@@ -6,7 +6,6 @@ import json
 import unittest
 import urllib.error
 import urllib.request
-from importlib.util import find_spec
 
 from tfwasm.component.library.pbkdf2 import pbkdf2_hmac
 from tfwasm.testing import Mock
@@ -51,8 +50,9 @@ class StandardLibraryTest(unittest.TestCase):
             self.assertEqual(pbkdf2_hmac(*arguments), hashlib.pbkdf2_hmac(*arguments))
 
 
-@unittest.skipUnless(find_spec("requests") and find_spec("httpx"), "needs requests and httpx")
 class PackagesTest(unittest.TestCase):
+    """These import within the block, since a plugin may."""
+
     def test_requests_keeps_its_cookies_retries_and_redirects(self):
         with Mock() as mock:
             import requests

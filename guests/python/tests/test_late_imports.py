@@ -18,8 +18,9 @@ def scan_source(source):
 class LateImportsTest(unittest.TestCase):
     def test_what_a_packages_function_imports_is_loaded_if_it_can_be(self):
         def function():
-            import absent
             from wsgiref import headers
+
+            import absent
 
             return lambda: (importlib.import_module("colorsys"), absent, headers.Headers, tempfile.mkstemp)
 

@@ -5,7 +5,6 @@ import re
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from types import NoneType
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -105,8 +104,7 @@ class Resource(Subject):
         return state
 
 
-@cache
-def query_model(model: Any) -> type[Model] | None:
+def query_model(model: type[Resource]) -> type[Model] | None:
     """The annotation of the first parameter of `list_objects`."""
     parameters = list(inspect.signature(model.list_objects).parameters)
     query = typing.get_type_hints(model.list_objects).get(parameters[0]) if len(parameters) == 2 else None

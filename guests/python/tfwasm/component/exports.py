@@ -18,7 +18,7 @@ from ..capabilities import Subject
 from ..context import Context
 from ..errors import Error
 from ..hooks import Partial, Planned
-from . import snapshot
+from . import purity, snapshot
 from .imports import WasmHost
 from .tracebacks import explain, host_failure
 
@@ -85,6 +85,7 @@ class DataSources(exports.DataSources):
 class Functions(exports.Functions):
     @_reporting
     def invoke(self, name: str, arguments: list[str]) -> str:
+        purity.begin()
         return dispatch.invoke(PLUGIN.functions[name], arguments)
 
 
@@ -141,6 +142,7 @@ def _partial(partial: types.Partial) -> Partial:
 
 class Hooks(exports.Hooks):
     def validate(self, category: Category, kind: str, config: types.Partial) -> list[types.Error]:
+        purity.begin()
         found: list[BaseException] = []
         try:
             found.extend(_SUBJECTS[category][kind].validate_config(_partial(config)) or ())
@@ -156,14 +158,17 @@ class Hooks(exports.Hooks):
 
     @_reporting
     def canonical(self, kind: str, values: list[tuple[str, str]]) -> list[str]:
+        purity.begin()
         return [dispatch.canonical(PLUGIN.resources[kind], path, value) for path, value in values]
 
     @_reporting
     def upgrade(self, kind: str, version: int, state: str) -> str:
+        purity.begin()
         return exact.dumps(PLUGIN.resources[kind].upgrade_state(version, exact.loads(state)))
 
     @_reporting
     def move_state(self, kind: str, source_type: str, source_version: int, state: str) -> str:
+        purity.begin()
         return exact.dumps(PLUGIN.resources[kind].move_state(source_type, source_version, exact.loads(state)))
 
     @_reporting

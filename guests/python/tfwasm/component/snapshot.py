@@ -38,6 +38,12 @@ def load_plugin(host: Host) -> Plugin:
 def finish() -> None:
     global building
     building = False
+    # `tfwasm build` reuses this build only if it can watch every folder that gave a module. They are numbered.
+    folders = {
+        str(getattr(module, "__file__", "")).partition("/")[2].partition("/")[0] for module in sys.modules.values()
+    }
+    with open(f"{PROJECT}build/last-folder.txt", "w") as report:
+        report.write(str(max(int(folder) for folder in folders if folder.isdecimal())))
     # A collection would otherwise write to every object of the snapshot, and so copy all of its pages.
     gc.collect()
     gc.freeze()

@@ -31,11 +31,10 @@ def chain(failure: BaseException) -> Iterator[BaseException]:
 
 def host_failure(failure: BaseException) -> BaseException | None:
     """The host's own error, if an HTTP client has only passed it on as one of its own."""
-    *_, (last, _) = walk_tb(failure.__traceback__)
-    file = last.f_code.co_filename
-    if type(failure).__module__ == "builtins" or isinstance(failure, Error):
+    if isinstance(failure, Error) or type(failure).__module__ == "builtins":
         return None
-    if file.startswith(PROJECT) and not file.startswith(SDK):
+    files = [frame.f_code.co_filename for frame, _ in walk_tb(failure.__traceback__)]
+    if any(file.startswith(PROJECT) and not file.startswith(SDK) for file in files[-1:]):
         return None
     return next((cause.__cause__ for cause in chain(failure) if isinstance(cause, NoReply)), None)
 

@@ -10,7 +10,7 @@ use super::{File, packaged_tool, run_tool};
 
 pub const FILE: &str = "pyproject.toml";
 
-const PACKAGES: &str = "build/packages";
+pub const PACKAGES: &str = "build/packages";
 /// The dependencies that [`PACKAGES`] was filled for.
 const INSTALLED: &str = "build/packages/.dependencies";
 /// The CPython that componentize-py embeds.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...clients import Replacements
 from ...host import Host, Level
-from .. import snapshot
+from .. import purity, snapshot
 from ..tracebacks import PROJECT, explain
 
 _LEVELS: list[tuple[int, Level]] = [(ERROR, "error"), (WARNING, "warn"), (INFO, "info"), (DEBUG, "debug")]
@@ -39,5 +39,4 @@ class _ToHost(Handler):
 def logging(module: Any, host: Host) -> Replacements:
     module.root.addHandler(_ToHost(host))
     module.root.setLevel(NOTSET)
-    # A pure call may not ask for the date, and Terraform dates each line.
-    return [(module, "time", SimpleNamespace(**vars(time) | {"time_ns": lambda: 0}))]
+    return [(module, "time", SimpleNamespace(**vars(time) | {"time_ns": purity.time_ns}))]
