@@ -34,7 +34,7 @@ def _declare(model: type[Subject], base: type[Subject], needed: Sequence[str]) -
     hooks = {"validate": "validate_config"}
     declared = {**model._declared, "attributes": _declared(model)}
     if issubclass(model, Resource):
-        hooks |= {"import": "import_key", "plan": "adjust_plan", "upgrade": "upgrade_state"}
+        hooks |= {"plan": "adjust_plan", "upgrade": "upgrade_state", "import": "import_key"}
         declared["update"] = defines("update")
         if defines("list_objects"):
             query = query_model(model)
