@@ -179,6 +179,20 @@ impl Value {
         }
     }
 
+    /// The part at `path`, if there is one.
+    pub fn get(&self, path: &Path, ty: &Type) -> Option<&Value> {
+        let found = path.0.iter().try_fold((self, ty), |(value, ty), step| match (step, ty) {
+            (Step::Attribute(name), Type::Object(attributes)) => {
+                let index = attributes.iter().position(|attribute| attribute.name == *name)?;
+                Some((value.at(index), &attributes[index].ty))
+            }
+            (Step::Key(key), _) => Some((value.entry(key), ty.element()?)),
+            (Step::Index(index), _) => Some((value.at(*index), ty.element()?)),
+            _ => None,
+        });
+        found.map(|(value, _)| value)
+    }
+
     /// The values directly inside this one.
     pub fn children(&self) -> impl Iterator<Item = &Value> {
         let entries = match self.plain() {

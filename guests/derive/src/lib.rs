@@ -15,8 +15,9 @@ fn emit(expanded: darling::Result<proc_macro2::TokenStream>) -> TokenStream {
     expanded.unwrap_or_else(darling::Error::write_errors).into()
 }
 
-/// Makes a struct's fields attributes, a unit enum a choice of strings, or an enum with data an
-/// object of which exactly one attribute is set. Doc comments become descriptions. `#[tf(…)]` says what Terraform sees and `#[api(…)]` what the API does; both are
+/// Makes a struct's fields attributes, a newtype its inner value, a unit enum a choice of strings, or
+/// an enum with data an object of which exactly one attribute is set. Doc comments become
+/// descriptions. `#[tf(…)]` says what Terraform sees and `#[api(…)]` what the API does; both are
 /// listed in `docs/declarations.md`.
 #[proc_macro_derive(Model, attributes(tf, api))]
 pub fn derive_model(input: TokenStream) -> TokenStream {

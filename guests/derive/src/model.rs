@@ -79,12 +79,52 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => {
             structure(input, &data.fields, &api)
         }
+        Data::Struct(data) if data.fields.len() == 1 => newtype(input, &data.fields),
         Data::Enum(data) if !data.variants.is_empty() => enums::choice(input, data, &api),
         _ => Err(
-            Error::custom("a model is a struct with named fields, or an enum")
+            Error::custom("a model is a struct with named fields, a newtype, or an enum")
                 .with_span(&input.ident),
         ),
     }
+}
+
+/// A struct of one unnamed field is that field's value.
+fn newtype(input: &DeriveInput, fields: &Fields) -> Result<TokenStream> {
+    let mut attributes = input
+        .attrs
+        .iter()
+        .chain(fields.iter().flat_map(|field| &field.attrs));
+    if let Some(declared) =
+        attributes.find(|it| it.path().is_ident("tf") || it.path().is_ident("api"))
+    {
+        return Err(
+            Error::custom("declare this on the field that holds the newtype").with_span(declared),
+        );
+    }
+    let (ident, inner) = (&input.ident, fields.iter().map(|field| &field.ty));
+    Ok(quote! {
+        impl ::tfwasm_sdk::Value for #ident {
+            const TYPE: &'static ::tfwasm_sdk::__private::Type = <#(#inner)* as ::tfwasm_sdk::Value>::TYPE;
+
+            fn to_json(&self) -> ::tfwasm_sdk::Json {
+                ::tfwasm_sdk::Value::to_json(&self.0)
+            }
+
+            fn from_json(json: &::tfwasm_sdk::Json) -> ::tfwasm_sdk::Result<Self> {
+                ::tfwasm_sdk::Value::from_json(json).map(Self)
+            }
+        }
+
+        impl ::tfwasm_sdk::Key for #ident {
+            type Borrowed = Self;
+        }
+
+        impl ::tfwasm_sdk::http::Segment for #ident {
+            fn text(&self) -> ::core::option::Option<::std::string::String> {
+                ::tfwasm_sdk::http::Segment::text(&::tfwasm_sdk::Value::to_json(self))
+            }
+        }
+    })
 }
 
 pub fn value_impl(

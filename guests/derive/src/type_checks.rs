@@ -75,6 +75,11 @@ impl Field<'_> {
                 "make this optional and computed field an Option",
             ),
             (
+                (a.computed || a.write_only || a.unreturned) && a.default.is_none(),
+                quote!(has_blank()),
+                "make this field an Option: it does not always have a value",
+            ),
+            (
                 string_default,
                 quote!(takes_string()),
                 "the `default` does not fit the field's type",

@@ -98,9 +98,12 @@ pub(crate) fn from_api(json: &Json, ty: &Type, known: &Json) -> Result<Json> {
                 variant => variant,
             }
         }
-        // Some APIs write an absent number as "".
-        (Type::Nullable(inner), _) if inner.is_number() && json == "" => Json::Null,
+        // Some APIs write an absent number or address as "".
+        (Type::Nullable(Type::Number | Type::Integer { .. } | Type::Text(_)), _) if json == "" => {
+            Json::Null
+        }
         (Type::Nullable(inner), _) => return from_api(json, inner, known),
+        (Type::Text(spelling), _) => (spelling.usual)(json)?,
         (Type::String, Json::Number(number)) => number.as_str().into(),
         (Type::Number | Type::Integer { .. }, Json::String(text)) => {
             let number = text.parse().map_err(|_| misfit("a number", json))?;

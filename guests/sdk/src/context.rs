@@ -8,7 +8,9 @@ use std::{
 };
 
 use crate::{
-    Error, Json, Level, Model, Place, Result, Value, api, host, patch,
+    Error, Json, Level, Model, Place, Result, Value, api, host,
+    http::FromReply,
+    patch,
     place::touches,
     schema::{Object, Type, object, parse},
 };
@@ -87,6 +89,16 @@ impl Context {
     pub fn merge_patch(&self) -> Json {
         let ty = Type::Object(self.model.unwrap_or(<()>::OBJECT));
         patch::of_changes(&self.prior, &self.known, &ty, "", &self.changed)
+    }
+
+    /// A whole body, as [`Value::to_api`] writes it, with null for each attribute that this update
+    /// clears. Many APIs keep a field that they are not sent.
+    pub fn with_cleared<T: Model>(&self, value: &T) -> Json {
+        let (mut body, plan) = (value.to_api(), value.to_json());
+        for place in patch::cleared(&self.prior, &plan, T::OBJECT, "", &self.changed) {
+            api::put(&mut body, &place, Json::Null);
+        }
+        body
     }
 
     /// Records the object as it is now, so that a later failure leaves it tainted and not orphaned.
@@ -219,18 +231,15 @@ impl Context {
 
     /// Reads JSON as the API spells it. Unlike [`Value::from_api`], it fills the fields of this
     /// call's own model that the API does not return from the plan, or the prior state and key.
-    pub fn decode<T: Value>(&self, reply: &Json) -> Result<T> {
+    pub fn decode<T: FromReply>(&self, reply: &Json) -> Result<T> {
         self.decode_as(reply, "the reply")
     }
 
-    pub(crate) fn decode_as<T: Value>(&self, reply: &Json, subject: &str) -> Result<T> {
-        let value = self
-            .fit(reply, T::TYPE)
-            .and_then(|json| T::from_json(&json));
-        value.map_err(|misfit| misfit.about(subject))
+    pub(crate) fn decode_as<T: FromReply>(&self, reply: &Json, subject: &str) -> Result<T> {
+        T::from_reply(reply, self).map_err(|misfit| misfit.about(subject))
     }
 
-    fn fit(&self, reply: &Json, ty: &Type) -> Result<Json> {
+    pub(crate) fn fit(&self, reply: &Json, ty: &Type) -> Result<Json> {
         let own = self.own_model(ty).is_some();
         if let Type::Object(model @ Object { union: None, .. }) = ty {
             api::check_recognised(reply, model, own)?;

@@ -71,7 +71,7 @@ impl Context {
     }
 }
 
-fn on_attribute(misfit: Error) -> Error {
+pub(crate) fn on_attribute(misfit: Error) -> Error {
     let path = misfit.path().unwrap_or("").to_owned();
     misfit.about("the configuration").at(path)
 }

@@ -177,15 +177,13 @@ impl<P: Exported> hooks::Guest for P {
     fn validate(category: Category, kind: String, config: types::Partial) -> Vec<types::Error> {
         let parts = &P::PLUGIN.parts;
         let errors = (|| {
-            let validate = match category {
-                Category::Managed => find(parts.resources, &kind)?.validate,
-                Category::DataSource => find(parts.data_sources, &kind)?.validate,
-                Category::Ephemeral => find(parts.ephemeral_resources, &kind)?.validate,
-                Category::Action => find(parts.actions, &kind)?.validate,
-            };
-            Ok(validate.ok_or_else(|| undeclared(&kind))?(unsettled(
-                config,
-            )?))
+            let config = unsettled(config)?;
+            Ok(match category {
+                Category::Managed => find(parts.resources, &kind)?.mistakes(config),
+                Category::DataSource => find(parts.data_sources, &kind)?.mistakes(config),
+                Category::Ephemeral => find(parts.ephemeral_resources, &kind)?.mistakes(config),
+                Category::Action => find(parts.actions, &kind)?.mistakes(config),
+            })
         })();
         let errors = errors.unwrap_or_else(|error| vec![error]);
         errors.into_iter().map(Error::into_host).collect()

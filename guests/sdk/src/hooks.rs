@@ -239,6 +239,9 @@ pub(crate) fn canonical(mut ty: &'static Type, path: &str, value: &Json) -> Resu
     }
     match rule {
         Some(rule) if !value.is_null() => rule(value),
-        _ => Ok(value.clone()),
+        _ => {
+            let mut usual = value.clone();
+            crate::text::respell(&mut usual, ty).map(|()| usual)
+        }
     }
 }

@@ -60,6 +60,7 @@ mod registry;
 mod schema;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+mod text;
 mod union;
 mod value;
 
@@ -79,6 +80,7 @@ pub use patch::merge_patch;
 pub use place::{Attr, Place};
 pub use registry::Plugin;
 pub use serde_json::{self, Number, Value as Json, json};
+pub use text::Parsed;
 pub use tfwasm_derive::{Model, function, plugin};
 pub use value::{Model, Value};
 
@@ -87,9 +89,9 @@ pub mod prelude {
     pub use crate::{
         Action, Attr, Context, DataSource, Ephemeral, Error, Import, Json, Level, List,
         Maybe::{self, Known, Unknown},
-        Model, Move, Number, Partial, Plan, Planned, Resource, Result, Session, Update, Upgrade,
-        Validate, Value, bail, function,
-        http::{Client, Multipart, Paging, RawUrl, Request, Response, Setback},
+        Model, Move, Number, Parsed, Partial, Plan, Planned, Resource, Result, Session, Update,
+        Upgrade, Validate, Value, bail, function,
+        http::{Client, Multipart, Paging, RawUrl, Request, Response, Serde, Setback},
         json, path, plugin,
     };
 }

@@ -4,6 +4,7 @@ use crate::{
     Json, Plugin,
     registry::{Entry, Function, Lookup, Managed},
     schema::{Field, Object, Type, object, parse_static},
+    text,
 };
 
 /// Where an attribute stands, which decides which of its declarations apply.
@@ -67,8 +68,12 @@ fn shape<T>(entry: &Entry<T>) -> Json {
     retain(&mut shape, &|name| !RESOURCE_DECLARATIONS.contains(&name));
     shape["name"] = entry.name.into();
     shape["attributes"] = attributes(entry.model, Role::Top);
-    shape["hooks"] = hooks(&[("validate", entry.validate.is_some())]);
+    shape["hooks"] = hooks(&[("validate", validates(entry))]);
     shape
+}
+
+fn validates<T>(entry: &Entry<T>) -> bool {
+    entry.validate.is_some() || text::is_configurable_in(entry.input)
 }
 
 fn hooks(hooks: &[(&str, bool)]) -> Json {
@@ -83,7 +88,7 @@ fn resource(entry: &Entry<Managed>) -> Json {
     resource["attributes"] = attributes(entry.model, Role::Top);
     resource["update"] = extras.update.is_some().into();
     resource["hooks"] = hooks(&[
-        ("validate", entry.validate.is_some()),
+        ("validate", validates(entry)),
         ("plan", extras.plan.is_some()),
         ("upgrade", extras.upgrade.is_some()),
         ("import", extras.import.is_some()),
@@ -100,7 +105,7 @@ fn resource(entry: &Entry<Managed>) -> Json {
 }
 
 fn data_source(entry: &Entry<Lookup>) -> Json {
-    let (model, query) = (entry.model, entry.calls.query);
+    let (model, query) = (entry.model, entry.input);
     let mut shape = shape(entry);
     if model.id == query.id {
         return shape;
@@ -177,6 +182,12 @@ fn attribute(field: &Field, role: Role) -> Json {
                 }
             }
         }
+        Type::Text(_) => {
+            let mut rules = attribute["equal"].as_array().cloned().unwrap_or_default();
+            rules.retain(|rule| rule != "plugin");
+            rules.push("plugin".into());
+            attribute["equal"] = Json::Array(rules);
+        }
         Type::Choice(choices) if attribute["one_of"].is_null() => {
             attribute["one_of"] = each(choices, |choice| choice.name.into());
         }
@@ -187,7 +198,7 @@ fn attribute(field: &Field, role: Role) -> Json {
 
 fn type_of(ty: &Type, role: Role) -> Json {
     let (kind, inner) = match ty {
-        Type::String | Type::Choice(_) => return "string".into(),
+        Type::String | Type::Text(_) | Type::Choice(_) => return "string".into(),
         Type::Number => return "number".into(),
         Type::Integer { .. } => return "integer".into(),
         Type::Bool => return "bool".into(),

@@ -4,7 +4,7 @@ use crate::{
     Json,
     api::{put_field, to_api},
     place::{token, touches},
-    schema::{Type, object},
+    schema::{Object, Type, object},
     union,
 };
 
@@ -61,6 +61,32 @@ pub(crate) fn of_changes(
         }
     }
     patch
+}
+
+/// The places in a body of the attributes that had a value, and that the user has taken out.
+pub(crate) fn cleared(
+    prior: &Json,
+    plan: &Json,
+    model: &Object,
+    path: &str,
+    changed: &[String],
+) -> Vec<String> {
+    let mut places = Vec::new();
+    for field in model.fields.iter().filter(|_| model.union.is_none()) {
+        let (before, after) = (&prior[field.name], &plan[field.name]);
+        let path = format!("{path}{}", token(field.name));
+        let place = field.send.filter(|place| !place.is_empty());
+        let Some(place) = place.filter(|_| !before.is_null() && touches(changed, &path)) else {
+            continue;
+        };
+        if after.is_null() && field.declarations()["computed"] != true {
+            places.push(place.to_owned());
+        } else if let Some(inner) = field.ty.object().filter(|_| !after.is_null()) {
+            let within = cleared(before, after, inner, &path, changed);
+            places.extend(within.iter().map(|inner| format!("{place}{inner}")));
+        }
+    }
+    places
 }
 
 /// The members that a flattened union adds to a body.

@@ -37,6 +37,8 @@ pub struct Entry<T> {
     pub name: &'static str,
     pub ty: &'static Type,
     pub model: &'static Object,
+    /// What users write: the model, or a data source's query.
+    pub input: &'static Object,
     pub validate: Option<Validator>,
     pub calls: T,
 }
@@ -68,7 +70,6 @@ pub struct Extras {
 }
 
 pub struct Lookup {
-    pub(crate) query: &'static Object,
     pub(crate) lookup: fn(&mut Context) -> Result<Json>,
 }
 
@@ -80,6 +81,16 @@ pub struct Opening {
 
 type Name = Option<&'static str>;
 
+impl<T> Entry<T> {
+    /// All that is wrong with a configuration.
+    pub(crate) fn mistakes(&self, config: Unsettled) -> Vec<Error> {
+        match crate::text::respell(&mut config.0.clone(), &Type::Object(self.input)) {
+            Ok(()) => self.validate.map_or_else(Vec::new, |hook| hook(config)),
+            Err(misfit) => vec![dispatch::on_attribute(misfit)],
+        }
+    }
+}
+
 const fn entry<M: Model, T>(name: Name, validate: Option<Validator>, calls: T) -> Entry<T> {
     Entry {
         name: match name {
@@ -88,6 +99,7 @@ const fn entry<M: Model, T>(name: Name, validate: Option<Validator>, calls: T) -
         },
         ty: M::TYPE,
         model: M::OBJECT,
+        input: M::OBJECT,
         validate,
         calls,
     }
@@ -113,10 +125,12 @@ pub const fn key_fits<R: Resource>() -> bool {
 
 pub const fn data_source<D: DataSource>(name: Name, validate: Option<Validator>) -> Entry<Lookup> {
     let calls = Lookup {
-        query: D::Query::OBJECT,
         lookup: dispatch::lookup::<D>,
     };
-    entry::<D, _>(name, validate, calls)
+    Entry {
+        input: D::Query::OBJECT,
+        ..entry::<D, _>(name, validate, calls)
+    }
 }
 
 pub const fn ephemeral<E: Ephemeral>(name: Name, validate: Option<Validator>) -> Entry<Opening> {

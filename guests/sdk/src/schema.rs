@@ -7,6 +7,7 @@ use crate::{Json, Result};
 
 pub enum Type {
     String,
+    Text(&'static Spelling),
     Number,
     Integer {
         min: &'static str,
@@ -21,6 +22,14 @@ pub enum Type {
     Map(&'static Type),
     Tuple(&'static [&'static Type]),
     Object(&'static Object),
+}
+
+/// How a parsed type is written as a string.
+pub struct Spelling {
+    /// See [`Type::blank`].
+    pub blank: Option<&'static str>,
+    /// Parses a string, and writes it again.
+    pub usual: fn(&Json) -> Result<Json>,
 }
 
 /// A variant of a unit enum, as Terraform and the API spell it.
@@ -100,7 +109,10 @@ impl Type {
     }
 
     pub const fn is_string(&self) -> bool {
-        matches!(self.non_null(), Type::String | Type::Choice(_))
+        matches!(
+            self.non_null(),
+            Type::String | Type::Text(_) | Type::Choice(_)
+        )
     }
 
     pub const fn is_number(&self) -> bool {
@@ -149,6 +161,24 @@ impl Type {
         matches!(self, Type::Nullable(_) | Type::String | Type::Dynamic) || self.element().is_some()
     }
 
+    /// Whether there is anything for [`blank`](Self::blank) to give.
+    pub const fn has_blank(&self) -> bool {
+        match self {
+            Type::Text(spelling) => spelling.blank.is_some(),
+            Type::Object(model) if model.union.is_some() => {
+                model.fields[0].ty.non_null().has_blank()
+            }
+            Type::Object(model) => {
+                let mut index = 0;
+                while index < model.fields.len() && model.fields[index].ty.has_blank() {
+                    index += 1;
+                }
+                index == model.fields.len()
+            }
+            _ => true,
+        }
+    }
+
     pub(crate) fn object(&self) -> Option<&'static Object> {
         match self.non_null() {
             Type::Object(object) => Some(object),
@@ -168,6 +198,7 @@ impl Type {
     pub(crate) fn blank(&self) -> Json {
         match self {
             Type::String => "".into(),
+            Type::Text(spelling) => spelling.blank.into(),
             Type::Number | Type::Integer { .. } => 0.into(),
             Type::Bool => false.into(),
             Type::Dynamic | Type::Nullable(_) => Json::Null,

@@ -122,7 +122,7 @@ fn likeness(json: &Json, variant: &Field) -> Option<usize> {
             (count > 0 || members.is_empty()).then_some(count)
         }
         (ty, _) if ty.is_union() => api::from_api(json, ty, &Json::Null).is_ok().then_some(0),
-        (Type::String | Type::Choice(_), Json::String(_))
+        (Type::String | Type::Text(_) | Type::Choice(_), Json::String(_))
         | (Type::Number | Type::Integer { .. }, Json::Number(_))
         | (Type::Bool, Json::Bool(_))
         | (Type::List(_) | Type::Set(_) | Type::Tuple(_), Json::Array(_))

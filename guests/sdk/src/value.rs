@@ -12,10 +12,12 @@ use crate::{
 };
 
 /// A Rust type that Terraform can hold: strings, numbers, `bool`, [`Json`], `Option`, `Vec`, sets,
-/// maps with string keys, tuples, and whatever derives [`Model`](derive@crate::Model).
+/// maps with string keys, tuples, IP addresses, [`Parsed`](crate::Parsed), and whatever derives
+/// [`Model`](derive@crate::Model).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no Terraform type",
-    note = "add `#[derive(Model)]` to a struct or enum of your own"
+    note = "add `#[derive(Model)]` to a struct or enum of your own",
+    note = "wrap a type that parses from a string in `Parsed<…>`; `Uuid` needs the SDK's feature `uuid`"
 )]
 pub trait Value: Sized {
     #[doc(hidden)]

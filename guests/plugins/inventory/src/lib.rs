@@ -36,7 +36,9 @@ impl Resource for Shelf {
 
 impl Update for Shelf {
     fn update(self, id: &str, cx: &Context) -> Result<Self> {
-        cx.put(["shelves", id]).json(&self).fetch()
+        cx.put(["shelves", id])
+            .json(&cx.with_cleared(&self))
+            .fetch()
     }
 }
 

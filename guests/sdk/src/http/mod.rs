@@ -9,6 +9,7 @@
 //! }
 //! ```
 
+mod bodies;
 mod link;
 mod multipart;
 mod pages;
@@ -17,6 +18,7 @@ mod response;
 mod route;
 mod setback;
 
+pub use bodies::{FromReply, Serde, ToBody};
 pub use multipart::Multipart;
 pub use pages::{Pages, Paging};
 pub use request::Request;

@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{Response, Segment, Setback, request::pointer, response::subject, setback};
+use super::{FromReply, Response, Segment, Setback, request::pointer, response::subject, setback};
 use crate::{
-    Context, Error, Json, Result, Value,
+    Context, Error, Json, Result,
     bindings::tfwasm::plugin::http::{self, Slot},
     host,
     schema::parse,
@@ -48,7 +48,7 @@ struct Pager {
     items: std::vec::IntoIter<Json>,
 }
 
-impl<'a, T: Value> Pages<'a, T> {
+impl<'a, T: FromReply> Pages<'a, T> {
     pub(super) fn new(
         cx: &'a Context,
         first: Result<http::Request>,
@@ -160,7 +160,7 @@ impl Pager {
     }
 }
 
-impl<T: Value> Iterator for Pages<'_, T> {
+impl<T: FromReply> Iterator for Pages<'_, T> {
     type Item = Result<T>;
 
     fn next(&mut self) -> Option<Result<T>> {

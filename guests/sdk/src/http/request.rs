@@ -1,8 +1,11 @@
 //! Building and sending one request.
 
-use super::{Client, Multipart, Pages, Paging, Response, Segment, Setback, escape, route, setback};
+use super::{
+    Client, FromReply, Multipart, Pages, Paging, Response, Segment, Setback, ToBody, escape, route,
+    setback,
+};
 use crate::{
-    Context, Error, Json, Result, Value, api,
+    Context, Error, Json, Result, api,
     bindings::tfwasm::plugin::http::{self, Retry},
     host,
     schema::Type,
@@ -13,7 +16,7 @@ use crate::{
 pub struct Request<'a> {
     cx: &'a Context,
     wire: http::Request,
-    /// A mistake in the route, reported on sending.
+    /// A mistake in the route or the body, reported on sending.
     mistake: Option<Error>,
     json: Option<Json>,
     body_at: String,
@@ -88,9 +91,13 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Sends a value as JSON, in the form of [`Value::to_api`].
-    pub fn json(mut self, body: &impl Value) -> Self {
-        self.json = Some(body.to_api());
+    /// Sends JSON: a value in the form of [`to_api`](crate::Value::to_api), or a
+    /// [`Serde`](super::Serde).
+    pub fn json(mut self, body: &impl ToBody) -> Self {
+        match body.to_body() {
+            Ok(json) => self.json = Some(json),
+            Err(mistake) => self.mistake = Some(mistake),
+        }
         self
     }
 
@@ -220,18 +227,18 @@ impl<'a> Request<'a> {
     ///
     /// In a create, the first write that is fetched as the resource itself is
     /// [checkpointed](Context::checkpoint), as far as the reply can be read.
-    pub fn fetch<T: Value>(mut self) -> Result<T> {
-        let (reply, subject) = self.fetch_json(T::TYPE)?;
+    pub fn fetch<T: FromReply>(mut self) -> Result<T> {
+        let (reply, subject) = self.fetch_json(T::READ_AS)?;
         self.cx.decode_as(&reply, &subject)
     }
 
     /// As [`fetch`](Self::fetch), but 404 and 410 are `None`.
-    pub fn fetch_optional<T: Value>(self) -> Result<Option<T>> {
+    pub fn fetch_optional<T: FromReply>(self) -> Result<Option<T>> {
         optional(self.fetch())
     }
 
     /// Fetches the items of a JSON list, a page at a time as they are needed.
-    pub fn pages<T: Value>(mut self, paging: Paging<'_>) -> Pages<'a, T> {
+    pub fn pages<T: FromReply>(mut self, paging: Paging<'_>) -> Pages<'a, T> {
         self.default_header("Accept", "application/json");
         let first = self.prepare().cloned();
         Pages::new(self.cx, first, self.reply_at, paging, self.resend_if)

@@ -1,7 +1,7 @@
 //! What a server answered.
 
-use super::link;
-use crate::{Error, Json, Result, Value, bindings::tfwasm::plugin::http, schema::parse};
+use super::{FromReply, link};
+use crate::{Error, Json, Result, bindings::tfwasm::plugin::http, schema::parse};
 
 const MAX_QUOTED_BYTES: usize = 300;
 
@@ -48,8 +48,8 @@ impl Response {
         text.map_err(|_| Error::new(format!("{} is not UTF-8 text", self.subject())))
     }
 
-    /// The body, which must be JSON, as [`Value::from_api`] reads it.
-    pub fn json<T: Value>(&self) -> Result<T> {
+    /// The body, which must be JSON, as [`from_api`](crate::Value::from_api) reads it.
+    pub fn json<T: FromReply>(&self) -> Result<T> {
         crate::Context::default().decode_as(&self.parse()?, &self.subject())
     }
 

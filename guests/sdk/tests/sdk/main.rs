@@ -4,6 +4,7 @@ mod credentials;
 mod exports;
 mod http;
 mod models;
+mod other_types;
 mod planning;
 mod replies;
 mod unions;

@@ -120,7 +120,7 @@ impl Work<'_> {
         report: &mut Report,
     ) -> Written {
         let (subject, Comparison { state, mismatches, spellings, unmoved, .. }) = (self.subject, comparison);
-        report.extend(mismatches.iter().map(|mismatch| self.differs(mismatch)));
+        report.extend(mismatches.iter().map(|mismatch| self.differs(mismatch, &state)));
         for name in unmoved {
             let detail = format!(
                 "{name} was changed, and the API answered exactly as before. Check that it took the new value."
@@ -146,7 +146,7 @@ impl Work<'_> {
         Written { state, private }
     }
 
-    fn differs(&self, Mismatch { path, difference }: &Mismatch) -> Diagnostic {
+    fn differs(&self, Mismatch { path, difference }: &Mismatch, state: &Value) -> Diagnostic {
         let (subject, plugin) = (self.subject, &self.subject.plugin.manifest().name);
         let what = match difference {
             Difference::Nothing => "no value",
@@ -156,11 +156,19 @@ impl Work<'_> {
             Difference::AnotherOrder => "the elements in another order",
             Difference::AnotherValue => "another value than was planned",
         };
-        let detail = format!(
-            "For {path}, the plugin {plugin} returned {what}. The state now holds what it returned, so the next plan shows \
-             both. Change the configuration to match. If the two mean the same, the plugin's author can declare them equal \
-             (`equal = \"server\"`); if the API ignores changes to it, `replace`."
-        );
+        let [before, after] = [&self.prior, state].map(|value| value.get(path, &subject.root.ty));
+        let detail = match difference {
+            Difference::Something if before.is_some() && before == after => format!(
+                "The update cleared {path}, but the plugin {plugin} returned its old value, which the state still holds. \
+                 Most likely it left the field out, and the API keeps what it is not sent. This is a fault in the plugin; \
+                 tell its author to send null for a cleared attribute, as the SDK's `with_cleared` does."
+            ),
+            _ => format!(
+                "For {path}, the plugin {plugin} returned {what}. The state now holds what it returned, so the next plan shows \
+                 both. Change the configuration to match. If the two mean the same, the plugin's author can declare them equal \
+                 (`equal = \"server\"`); if the API ignores changes to it, `replace`."
+            ),
+        };
         let summary = format!("The result for {} differs from the plan", subject.type_name);
         Diagnostic::error(summary, detail).at(in_source(path, &subject.root.ty))
     }
