@@ -28,11 +28,7 @@ fn bad_files(hello: &[u8]) -> Vec<(Vec<u8>, &'static str, &'static str)> {
         (patched(&good, "plugin/describe", "plugin/whatever"), "not a tfwasm plugin", "Build it with a tfwasm SDK"),
         (patched(&good, "@1.0.0", "@1.9.0"), "newer interface, tfwasm:plugin@1.9.0", "Upgrade tfwasm"),
         (patched(&good, "tfwasm:plugin/log@", "strange:thing/log@"), "strange:thing/log", "build it without"),
-        (
-            patched(&good, "tfwasm:plugin/log@1.0.0", "wasi:http/handler@0.2.0"),
-            "wasi:http/handler",
-            "tfwasm:plugin/http",
-        ),
+        (patched(&good, "tfwasm:plugin/log@1.0.0", "wasi:http/handler@0.2.0"), "wasi:http/handler", "outgoing-handler"),
         (blank_plugin("{"), "its schema is invalid", "Correct the plugin"),
         (declaring("terraform", id), r#""terraform" is reserved"#, "choose another"),
         (declaring("bad", json!({ "name": "count", "type": "string", "required": true })), "count", "choose another"),

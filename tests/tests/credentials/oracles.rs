@@ -71,9 +71,15 @@ fn a_write_that_a_third_party_redirects_gets_no_credentials() {
         auth(r#"token = "t0ken"; query = { k = "k3y" }"#) + r#"sandbox { allow_hosts = ["http://127.0.0.1:*"] }"#;
     let (api, third) = (api.url(), third.url());
     let case = |line: String| under("a", send(&line));
+    let by_client = |method: &str| {
+        let first = with(send(&format!("{method} {third}?to={api}")), json!({ "follow": false, "any_status": true }));
+        under("a", json!([first, send(&format!("{method} {api}"))]))
+    };
     let cases = ws.cases(
         &provider("a", "puppet", &lines),
         json!({
+            "write_by_client": by_client("DELETE"),
+            "read_by_client": by_client("GET"),
             "write": case(format!("DELETE {third}?to={api}")),
             "round_trip": case(format!("POST ?to={third}?to={api}")),
             "twice": case(format!("POST {third}?to={api}?to=/")),
@@ -81,6 +87,10 @@ fn a_write_that_a_third_party_redirects_gets_no_credentials() {
             "moved": case("POST a?to=/a/".into()),
         }),
     );
-    ["write", "round_trip", "twice"].iter().for_each(|case| assert_eq!(cases.result(case)["body"], "none ", "{case}"));
-    ["read", "moved"].iter().for_each(|case| assert_eq!(cases.result(case)["body"], "Bearer t0ken k=k3y", "{case}"));
+    ["write", "write_by_client", "round_trip", "twice"]
+        .iter()
+        .for_each(|case| assert_eq!(cases.result(case)["body"], "none ", "{case}"));
+    ["read", "read_by_client", "moved"]
+        .iter()
+        .for_each(|case| assert_eq!(cases.result(case)["body"], "Bearer t0ken k=k3y", "{case}"));
 }

@@ -196,7 +196,7 @@ fn a_recording_of_format_1_replays() {
     let ws = workspace(Core::Terraform, "inventory", SHELF);
     ws.write("recording.json", include_str!("../../fixtures/recording-1.json"));
     ws.tfwasm(&["test"]).succeeds().says("1 confirmed");
-    ws.edit("recording.json", "\"format\": 1", "\"format\": 2");
+    ws.edit("recording.json", "\"format\": 1", "\"format\": 99");
     ws.tfwasm(&["test"]).fails().says("Upgrade tfwasm");
 }
 

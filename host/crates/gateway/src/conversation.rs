@@ -6,7 +6,7 @@ use tfwasm_call::{Call, Findings, text};
 use tfwasm_model::http::Lists;
 
 use crate::{
-    Login, Rejection, credentials::Caller, idempotency::Idempotency, listing::Source, recording::Take,
+    Login, Rejection, credentials::Caller, hop::Redirect, idempotency::Idempotency, listing::Source, recording::Take,
     sharing::Freshness,
 };
 
@@ -28,6 +28,7 @@ pub struct Conversation {
     pub(crate) lists: Lists,
     pub(crate) freshness: Freshness,
     pub(crate) source: Option<Source>,
+    pub(crate) unfollowed: Option<Redirect>,
     pub(crate) last_was_query: bool,
     pub(crate) lag_left: std::time::Duration,
     pub idempotency: Idempotency,
@@ -50,6 +51,7 @@ impl Conversation {
             lists: Lists::default(),
             freshness: Freshness::from_now(),
             source: None,
+            unfollowed: None,
             last_was_query: false,
             idempotency: Idempotency::new(header),
             remark: None,
@@ -73,6 +75,13 @@ impl Conversation {
         let Some(told) = rejection.told else { return rejection.message };
         self.remark = Some(Remark::Instead(told.clone(), rejection.message));
         told
+    }
+
+    /// Keeps the last request's error for the user, when the guest's client may not pass it on.
+    pub fn tell_user(&mut self, error: &str) {
+        if !matches!(&self.remark, Some(Remark::Instead(told, _)) if error.contains(told)) {
+            self.remark = Some(Remark::Instead(error.into(), error.into()));
+        }
     }
 
     /// The call's error as the user gets it, with what only the host knows.

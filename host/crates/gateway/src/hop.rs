@@ -1,8 +1,9 @@
 //! One attempt at a request: each hop of its redirects, checked and given its credentials.
 
+use http::Method;
 use tfwasm_call::{Level, Needs};
 use tfwasm_grants::{Reach, origin_of};
-use url::Url;
+use url::{Origin, Url};
 
 use crate::{
     Conversation, Gateway,
@@ -12,6 +13,26 @@ use crate::{
 };
 
 const MAX_REDIRECTS: usize = 10;
+
+/// A redirect that the host left to the plugin.
+pub(crate) struct Redirect {
+    to: Origin,
+    aim: Origin,
+    /// The method of a write that would go astray by following it.
+    astray: Option<Method>,
+}
+
+impl Redirect {
+    /// Makes `request` a further hop, if it goes where this pointed.
+    pub fn lead(&self, request: &mut Outgoing) {
+        if request.url.origin() == self.to {
+            request.aim = self.aim.clone();
+            if self.astray.as_ref() == Some(&request.method) {
+                request.course = Course::Astray;
+            }
+        }
+    }
+}
 
 impl Gateway {
     pub(crate) fn admit(&self, talk: &mut Conversation, request: &Outgoing, url: &Url) -> Result<Reach, String> {
@@ -27,18 +48,26 @@ impl Gateway {
 
     /// The request and its redirects, each hop checked like the first.
     pub(crate) async fn follow(&self, talk: &mut Conversation, request: &Outgoing) -> Result<Reply, Fault> {
-        let (mut url, mut course) = (request.url.clone(), Course::Meant);
+        let (mut url, mut course) = (request.url.clone(), request.course);
         for _ in 0..=MAX_REDIRECTS {
+            if course == Course::Astray {
+                talk.findings.ledger.last_mut().into_iter().for_each(|entry| entry.signed_in = false);
+            }
             let reach = self.admit(talk, request, &url).map_err(Fault::Refused)?;
             let mut carried = Carried::default();
             let finish = |sent: &mut Sent| self.credentials.finish(sent, request, course, &talk.caller, &mut carried);
             let mut reply = self.transport.exchange(&talk.call, request, &url, reach, finish).await?;
             carried.clear_links(&mut reply);
             talk.caller.carried = carried;
-            let Some(next) = request.redirect(&reply) else { return Ok(reply) };
+            let Some(next) = reply.redirect() else { return Ok(reply) };
             if !request.method.is_safe() && next.origin() != url.origin() && !self.credentials.reach(&url) {
                 course = Course::Astray;
-                talk.findings.ledger.last_mut().into_iter().for_each(|entry| entry.signed_in = false);
+            }
+            if !request.follows(reply.status) {
+                // After a 303, every client goes on with a GET.
+                let astray = (course == Course::Astray && reply.status != 303).then(|| request.method.clone());
+                talk.unfollowed = Some(Redirect { to: next.origin(), aim: request.aim.clone(), astray });
+                return Ok(reply);
             }
             url = next;
         }

@@ -33,6 +33,7 @@ pub use idempotency::Idempotency;
 use recording::{Asked, Tape};
 pub use renewable::Rejection;
 use request::Outgoing;
+pub use request::is_host_header;
 use tfwasm_call::{
     Answer, Exchange, Log,
     http::{Request, Response},
@@ -185,7 +186,9 @@ impl Gateway {
             talk.findings.refused.endpoint = Some("https://…".into());
             return Err("the plugin has no endpoint to call".into());
         };
-        let mut request = Outgoing { is_query, ..Outgoing::new(url, request)? };
+        let mut request = Outgoing::new(url, request)?;
+        request.is_query |= is_query;
+        talk.unfollowed.take().inspect(|redirect| redirect.lead(&mut request));
         request.retry_statuses.extend(&self.retry_on);
         talk.idempotency.mark(&mut request)?;
         Ok(request)
@@ -218,6 +221,7 @@ impl Gateway {
             endpoint: self.endpoint.as_ref(),
             method: request.method.as_str(),
             url: &request.url,
+            headers: &request.headers,
             body: &request.body,
         };
         let outcome = match talk.take.as_mut().and_then(|take| take.replay(&asked)) {

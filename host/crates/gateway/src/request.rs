@@ -6,11 +6,12 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use tfwasm_call::{
     Exchange, Secrets,
-    http::{Request, Response, Retry, shown, web_url},
+    http::{Request, Response, Retry, shown},
 };
-use url::Url;
+use url::{Origin, Url};
 
 use crate::{
+    credentials::Course,
     retry::Retries,
     wire::{Fault, Reply},
 };
@@ -29,6 +30,9 @@ const HOST_HEADERS: &[&str] = &[
     "transfer-encoding",
     "upgrade",
 ];
+
+/// Methods that only read, besides those of HTTP itself: Vault's, WebDAV's and QUERY.
+const READING_METHODS: &[&str] = &["LIST", "PROPFIND", "REPORT", "SEARCH", "QUERY"];
 
 const MAX_URL_BYTES: usize = 60 << 10;
 const MAX_HEADER_BYTES: usize = 256 << 10;
@@ -51,12 +55,19 @@ pub struct Outgoing {
     pub is_page: bool,
     /// The start of the reply will do.
     pub is_glance: bool,
+    /// Where the plugin aimed, and how it came to the URL. Its client may have followed redirects since.
+    pub aim: Origin,
+    pub course: Course,
+}
+
+pub fn is_host_header(name: &str) -> bool {
+    HOST_HEADERS.iter().any(|ours| name.eq_ignore_ascii_case(ours))
 }
 
 /// Checks a header. No error quotes the value, which may be a secret.
 pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     let parsed = HeaderName::try_from(name).map_err(|_| format!("{name:?} is not a valid header name"))?;
-    if HOST_HEADERS.contains(&parsed.as_str()) {
+    if is_host_header(name) {
         return Err(format!("the {name} header cannot be set: the host manages it"));
     }
     let value = HeaderValue::try_from(value)
@@ -103,6 +114,9 @@ impl Outgoing {
         }
         check_size(&request.headers)?;
         Ok(Outgoing {
+            aim: url.origin(),
+            course: Course::Meant,
+            is_query: READING_METHODS.contains(&method.as_str()),
             method,
             url,
             headers: request.headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?,
@@ -111,7 +125,6 @@ impl Outgoing {
             retry_statuses: request.retry_statuses,
             follow_redirects: request.follow_redirects,
             anonymous: request.anonymous,
-            is_query: false,
             is_page: false,
             is_glance: false,
         })
@@ -145,14 +158,10 @@ impl Outgoing {
         self.method.is_idempotent() || self.retry == Retry::Idempotent || keyed || self.is_query
     }
 
-    /// Where to send the same request next. After 302 or 303 a write may be done already, and the
-    /// target is a page to look at, so neither a GET nor the write belongs there.
-    pub fn redirect(&self, reply: &Reply) -> Option<Url> {
-        let follows =
-            matches!(reply.status, 301 | 307 | 308) || (matches!(reply.status, 302 | 303) && self.method.is_safe());
-        let mut target = web_url(reply.url.join(reply.header("location")?).ok()?.as_str())?;
-        target.set_username("").and_then(|()| target.set_password(None)).ok()?;
-        (follows && self.follow_redirects).then_some(target)
+    /// Whether to send the same request to where a redirect points. After 302 or 303 a write may be done
+    /// already, and the target is a page to look at, so neither a GET nor the write belongs there.
+    pub fn follows(&self, status: u16) -> bool {
+        self.follow_redirects && (self.method.is_safe() || !matches!(status, 302 | 303))
     }
 
     /// Whether a write may have been carried out without the reply saying so.

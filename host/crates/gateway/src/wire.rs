@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method};
+use tfwasm_call::http::web_url;
 use tfwasm_grants::Reach;
 use url::Url;
 
@@ -44,6 +45,14 @@ impl Reply {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    /// Where it sends the client on to.
+    pub(crate) fn redirect(&self) -> Option<Url> {
+        let location = self.header("location").filter(|_| matches!(self.status, 301..=303 | 307 | 308))?;
+        let mut target = web_url(self.url.join(location).ok()?.as_str())?;
+        target.set_username("").and_then(|()| target.set_password(None)).ok()?;
+        Some(target)
     }
 }
 

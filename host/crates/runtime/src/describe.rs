@@ -1,13 +1,13 @@
 //! Whether a component fits the interface, and what it declares.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use tfwasm_call::{Call, DEFAULT_TIMEOUT, Deadline, Journal};
 use tfwasm_grants::Limits;
 use tfwasm_model::{Hook, Manifest, parse_json};
 use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker};
 
-use crate::{Code, Scope, WasmGuest, guest::State};
+use crate::{Code, Scope, WasmGuest, guest::State, wasi_http};
 
 pub const INTERFACE_VERSION: &str = "1.0.0";
 
@@ -39,9 +39,12 @@ pub(super) fn link(linker: &Linker<State>, component: &Component) -> Result<Inst
         ));
     }
     find_interface(component, "describe")?;
-    linker.instantiate_pre(component).map_err(|cause| match names.iter().find(|name| name.starts_with("wasi:http/")) {
-        Some(name) => format!("it imports {name}, which the host lacks. Send requests through tfwasm:plugin/http, and build without wasi:http"),
-        None => format!("it needs an import that the host lacks ({cause:#}). A plugin can import only WASI 0.2 and tfwasm:plugin; build it without the rest"),
+    let mut linker = Cow::Borrowed(linker);
+    if names.iter().any(|name| name.starts_with("wasi:http/")) {
+        wasi_http::link(linker.to_mut()).map_err(|cause| format!("{cause:#}"))?;
+    }
+    linker.instantiate_pre(component).map_err(|cause| {
+        format!("it needs an import that the host lacks ({cause:#}). A plugin can import only tfwasm:plugin and WASI 0.2, with wasi:http's outgoing-handler; build it without the rest")
     })
 }
 

@@ -22,6 +22,7 @@ use crate::{
     login::LoginStep,
     output::Output,
     wasi,
+    wasi_http::Buffers,
     wit::types,
 };
 
@@ -53,6 +54,7 @@ pub struct State {
     pub(super) locks: Held,
     pub(super) concealed_bytes: usize,
     pub(super) listings: usize,
+    pub(super) buffers: Buffers,
     memory: Memory,
 }
 
@@ -116,7 +118,7 @@ impl WasmGuest {
                 call.journal.log(level, || text);
             }
         }
-        Ok(outcome?.0)
+        Ok(outcome.map_err(|crash| self.conversation.explain(crash))?.0)
     }
 
     fn store(&mut self, engine: &wasmtime::Engine, wasi: WasiCtx) -> Store<State> {
@@ -133,6 +135,7 @@ impl WasmGuest {
             locks: Held::new(),
             concealed_bytes: 0,
             listings: 0,
+            buffers: Buffers::default(),
             memory: Memory::new(self.limits.memory_mb, self.code.runtime.total_bytes.clone()),
         };
         let mut store = Store::new(engine, state);

@@ -43,7 +43,7 @@ impl State {
     }
 
     /// Lends the gateway to `work`.
-    async fn online<T, U: From<T>>(
+    pub(crate) async fn online<T, U: From<T>>(
         &mut self,
         work: impl AsyncFnOnce(&Gateway, &mut Conversation) -> Result<T, String>,
     ) -> Result<U, Error> {

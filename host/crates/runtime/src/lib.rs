@@ -19,6 +19,7 @@ mod pauses;
 mod place;
 mod snapshot;
 mod wasi;
+mod wasi_http;
 mod weight;
 
 use std::{

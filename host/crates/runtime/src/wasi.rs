@@ -11,10 +11,10 @@ use wasmtime_wasi::{
 use super::{Scope, guest::State, output::Output};
 
 /// The version under which wasmtime-wasi defines what is overridden here.
-const VERSION: &str = "0.2.12";
+pub const VERSION: &str = "0.2.12";
 
 const NO_SOCKETS: &str =
-    "it tried to open a socket, and plugins have none. Its requests must go through tfwasm's HTTP client";
+    "it tried to open a socket, and plugins have none. Its requests must go through tfwasm's HTTP client or wasi:http";
 
 /// A link would outlive the sandbox, and lead whoever follows it out of the granted folder.
 const NO_LINKS: &str = "it tried to create a symbolic link, which plugins may not do";

@@ -20,6 +20,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 pub use query::without_parameters;
 pub use session::{Login, Session};
 use stand_ins::StandIns;
+pub use stand_ins::replaced;
 use tfwasm_call::{Call, Secrets};
 use tfwasm_grants::{Network, Origins};
 use tfwasm_model::Manifest;
@@ -242,7 +243,7 @@ impl Credentials {
         let is_reached = course == Course::Meant && self.reach(&sent.url);
         sent.trusted = is_reached && !request.anonymous;
         // The plugin knows its session, so that may go wherever the plugin aims; a redirect is not its aim.
-        let is_aimed = sent.trusted || (course == Course::Meant && sent.url.origin() == request.url.origin());
+        let is_aimed = sent.trusted || (course == Course::Meant && sent.url.origin() == request.aim);
         if !is_aimed {
             let personal = request.headers.iter().filter(|(name, value)| self.is_personal(name, value));
             personal.for_each(|(name, _)| drop(sent.headers.remove(name)));

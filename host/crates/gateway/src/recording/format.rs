@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use tfwasm_call::{http::Response, text};
 use url::Url;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 /// Headers that would only clutter the file, or change with each recording.
 const UNRECORDED_HEADERS: &[&str] = &[
@@ -59,6 +59,9 @@ pub struct Call {
 pub struct Exchange {
     /// The method and the URL.
     pub request: String,
+    /// The plugin's own, each as `name` or `name: value`. Format 1 has none, and any will match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_headers: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<Body>,
     /// Why there was no response.
@@ -143,6 +146,7 @@ impl Exchange {
     ) {
         let texts = [&mut self.request]
             .into_iter()
+            .chain(self.sent_headers.iter_mut().flatten())
             .chain(&mut self.error)
             .chain(&mut self.redirected_to)
             .chain(&mut self.headers);

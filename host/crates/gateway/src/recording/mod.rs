@@ -19,6 +19,7 @@ use std::{
 
 use format::{Body, Exchange};
 pub use format::{Call, Recording, Step};
+use http::{HeaderMap, HeaderValue};
 pub use mask::mask;
 use replay::Player;
 use serde::{Deserialize, Serialize};
@@ -115,6 +116,7 @@ pub struct Asked<'a> {
     pub endpoint: Option<&'a Url>,
     pub method: &'a str,
     pub url: &'a Url,
+    pub headers: &'a HeaderMap,
     pub body: &'a [u8],
 }
 
@@ -123,7 +125,18 @@ impl Asked<'_> {
     fn exchange(&self) -> Exchange {
         let at_endpoint = self.endpoint.is_some_and(|endpoint| endpoint.origin() == self.url.origin());
         let url = if at_endpoint { &self.url[url::Position::BeforePath..] } else { self.url.as_str() };
-        Exchange { request: format!("{} {url}", self.method), sent: Body::of(self.body), ..Exchange::default() }
+        let mut headers: Vec<_> = self.headers.iter().map(|(name, value)| header_line(name.as_str(), value)).collect();
+        headers.sort();
+        let (request, sent) = (format!("{} {url}", self.method), Body::of(self.body));
+        Exchange { request, sent_headers: Some(headers), sent, ..Exchange::default() }
+    }
+}
+
+/// Any other header's value may be a secret, or change with each run.
+fn header_line(name: &str, value: &HeaderValue) -> String {
+    match name.starts_with("if-") || ["accept", "content-type"].contains(&name) {
+        true => format!("{name}: {}", String::from_utf8_lossy(value.as_bytes())),
+        false => name.to_owned(),
     }
 }
 

@@ -19,7 +19,10 @@ use super::{
     Asked, Body, Call, Exchange, Recording, SCRIPT, TAKEN,
     mask::{self, Bindings},
 };
-use crate::{credentials::without_parameters, request};
+use crate::{
+    credentials::{replaced, without_parameters},
+    request,
+};
 
 /// With no waiting, a poll that the recording never satisfies would spin until the CPU limit.
 const MAX_UNSCRIPTED_REQUESTS: usize = 100;
@@ -39,13 +42,31 @@ pub struct Player {
 
 fn fits(recorded: &Exchange, actual: &Exchange) -> Option<Bindings> {
     let mut bindings = Bindings::new();
-    let fits = mask::text_fits(recorded.request.as_bytes(), actual.request.as_bytes(), &mut bindings)
+    // Clients pick a multipart body's boundary at random.
+    let boundaries = Vec::from_iter(boundary(actual).zip(boundary(recorded)));
+    let mut text_fits = |recorded: &[u8], actual: &[u8]| {
+        mask::text_fits(recorded, &replaced(actual, &boundaries, str::to_owned), &mut bindings)
+    };
+    let fits = text_fits(recorded.request.as_bytes(), actual.request.as_bytes())
+        && recorded.sent_headers.as_ref().zip(actual.sent_headers.as_ref()).is_none_or(|(recorded, actual)| {
+            recorded.len() == actual.len()
+                && recorded
+                    .iter()
+                    .zip(actual)
+                    .all(|(recorded, actual)| text_fits(recorded.as_bytes(), actual.as_bytes()))
+        })
         && match (&recorded.sent, &actual.sent) {
             (Some(Body::Json(recorded)), Some(Body::Json(actual))) => mask::json_fits(recorded, actual, &mut bindings),
-            (Some(recorded), Some(actual)) => mask::text_fits(&recorded.bytes(), &actual.bytes(), &mut bindings),
+            (Some(recorded), Some(actual)) => text_fits(&recorded.bytes(), &actual.bytes()),
             (recorded, actual) => recorded.is_none() && actual.is_none(),
         };
     fits.then_some(bindings)
+}
+
+fn boundary(exchange: &Exchange) -> Option<&str> {
+    let label = exchange.sent_headers.iter().flatten().find(|line| line.starts_with("content-type: multipart/"))?;
+    let boundary = label.split(';').find_map(|parameter| parameter.trim().strip_prefix("boundary="))?;
+    Some(boundary.trim_matches('"')).filter(|boundary| !boundary.is_empty())
 }
 
 impl Player {
@@ -127,8 +148,13 @@ impl Player {
             (strsim::levenshtein(&recorded.request, &actual.request), strsim::levenshtein(&show(recorded), &asked))
         };
         let nearest = self.calls.iter().flat_map(|call| &call.exchanges).min_by_key(distance);
+        let headers = match nearest.and_then(|nearest| nearest.sent_headers.as_ref()).zip(actual.sent_headers.as_ref())
+        {
+            Some((then, now)) if then != now => format!("Its headers were {then:?}, and this one's are {now:?}.\n"),
+            _ => String::new(),
+        };
         format!(
-            "this request is not in the recording of the step {:?}, or was repeated without end:\n  {asked}\n{}\n\
+            "this request is not in the recording of the step {:?}, or was repeated without end:\n  {asked}\n{}\n{headers}\
              If the change is meant, record again with `tfwasm test --record`.",
             self.step,
             nearest.map_or("That step recorded no request.".into(), |nearest| format!(
@@ -159,5 +185,23 @@ impl Player {
         let shown = Url::parse(&url).map_or(url.clone(), |url| shown(&url));
         let failure = request::failure(asked.method, &shown, status, &body, &self.secrets);
         Ok(Response { status, url, headers: headers.collect(), body, failure })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_multipart_body_fits_whatever_its_boundary() {
+        let form = |boundary: &str, part: &str| -> Exchange {
+            let label = format!("content-type: multipart/form-data; boundary={boundary}");
+            let sent = json!({"text": format!("--{boundary}\r\n\r\n{part}\r\n--{boundary}--")});
+            serde_json::from_value(json!({"request": "POST /", "sent_headers": [label], "sent": sent})).unwrap()
+        };
+        assert!(fits(&form("b1b1", "x"), &form("c2c2c2", "x")).is_some());
+        assert!(fits(&form("b1b1", "x"), &form("c2c2c2", "y")).is_none());
     }
 }
