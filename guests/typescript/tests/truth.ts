@@ -34,6 +34,10 @@ const size = t.integer();
 const Shelf = t.object({ id, size }).describe("The server gives it its id.");
 export const shelf = resource(Shelf, {
   ...plain(Shelf, "shelves"),
+  read({ id }, cx) {
+    cx.hold(["shelves"], id);
+    return cx.find(Shelf, ["shelves", id]);
+  },
   update: (plan, cx) => cx.put(["shelves", plan.id], { json: Shelf.toApi(plan) }).parse(Shelf),
   listFilter: t.object({ minSize: t.integer().default(0) }).describe("Shelves of at least a size."),
   list: ({ minSize }, cx) => cx.pages(Shelf, ["shelves"], { query: { min: minSize } }),
@@ -161,7 +165,9 @@ const names = dataSource(Names, {
   read({ folder, paging }, cx) {
     cx.lock("folders");
     if (folder === "old") cx.warn("that folder is going away", { at: "folder" });
-    const found = cx.pages(t.string(), ["folders", folder], { at: "names", paging: PAGINGS[paging] });
+    const query = { again: cx.isNoted(folder) || null };
+    cx.note(folder);
+    const found = cx.pages(t.string(), ["folders", folder], { query, at: "names", paging: PAGINGS[paging] });
     return { folder, paging, names: [...found] };
   },
   *validateConfig(config) {

@@ -4,10 +4,22 @@ import { explaining, Misfit, pointer } from "./errors.ts";
 import { type Json, member, parseJson, stringifyJson } from "./exact.ts";
 import { touches } from "./hooks.ts";
 import type { Host, Level, ListOptions, WireRequest, WireResponse } from "./host.ts";
-import { GONE, HttpError, MISSING_STATUSES, type Path, prepare, Reply, type RequestOptions, subject } from "./http.ts";
+import {
+  GONE,
+  HttpError,
+  MISSING_STATUSES,
+  type Path,
+  prepare,
+  Reply,
+  type RequestOptions,
+  type Segment,
+  subject,
+} from "./http.ts";
 import { attributesOf, checkRecognised, readAttribute } from "./objects.ts";
 import { patchOf } from "./patch.ts";
 import type { AnySchema, Infer } from "./schema.ts";
+
+type PageOptions = RequestOptions & ListOptions & { method?: string };
 
 const CONFIGURATION = "the configuration";
 
@@ -153,6 +165,15 @@ export class Context<State = unknown, Plan = State> {
     this.host.lock(name);
   }
 
+  /** Notes what the API was seen to do, for this run's later calls. A note may be lost. */
+  note(fact: string): void {
+    this.host.note(fact);
+  }
+
+  isNoted(fact: string): boolean {
+    return this.host.isNoted(fact);
+  }
+
   /** Shows the user a warning, perhaps on an attribute. */
   warn(message: string, options: { at?: string } = {}): void {
     this.host.warn(message, options.at === undefined ? null : pointer(options.at));
@@ -226,23 +247,28 @@ export class Context<State = unknown, Plan = State> {
   }
 
   /** The items of the JSON list at `at`, fetched a page at a time as they are needed. */
-  *pages<S extends AnySchema>(
-    schema: S,
-    path: Path,
-    options: RequestOptions & ListOptions & { method?: string } = {},
-  ): Generator<Infer<S>, void> {
-    let request: WireRequest | null = prepare(
-      this.host,
-      options.method ?? (options.inBody ? "POST" : "GET"),
-      path,
-      options,
-    );
+  *pages<S extends AnySchema>(schema: S, path: Path, options: PageOptions = {}): Generator<Infer<S>, void> {
+    let request: WireRequest | null = this.firstPage(path, options);
     const name = `an item of ${subject(request.url)}`;
     while (request) {
       const page = this.host.readPage(request, this.resent(request, this.host.queryPage(request), options), options);
       for (const item of parseJson(page.items) as Json[]) yield this.decodeAs(schema, item, name);
       request = page.next;
     }
+  }
+
+  /**
+   * In a read: says that a list holds the object that the next request fetches, whole and as fresh, so that a refresh of
+   * many needs few requests. It is the item with `id` at `idAt`. With `needs`, items are whole in just those places.
+   */
+  hold(path: Path, id: Segment, options: PageOptions & { idAt?: string; needs?: string[] } = {}): void {
+    if (id == null) return;
+    const item = { idAt: pointer(options.idAt ?? "id"), id: String(id), needs: (options.needs ?? []).map(pointer) };
+    this.host.listedIn(this.firstPage(path, options), options, item);
+  }
+
+  private firstPage(path: Path, options: PageOptions): WireRequest {
+    return prepare(this.host, options.method ?? (options.inBody ? "POST" : "GET"), path, options);
   }
 
   /** Reads JSON, such as that from `fetch`, as `Reply.parse` would. */

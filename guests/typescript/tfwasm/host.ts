@@ -55,6 +55,8 @@ export interface Host {
   setPrivate(bytes: Uint8Array): void;
   checkpoint(state: string): void;
   lock(name: string): void;
+  note(fact: string): void;
+  isNoted(fact: string): boolean;
   warn(message: string, path: string | null): void;
   progress(message: string): void;
   conceal(secret: string): void;
@@ -63,6 +65,7 @@ export interface Host {
   sleep(milliseconds: number): void;
   idempotencyHeader(name: string): void;
   send(request: WireRequest, setback?: Setback): WireResponse;
+  listedIn(request: WireRequest, list: ListOptions, item: { idAt: string; id: string; needs: string[] }): void;
   queryPage(request: WireRequest): WireResponse;
   readPage(
     request: WireRequest,

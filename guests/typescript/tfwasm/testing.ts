@@ -140,6 +140,10 @@ class Mock {
       setPrivate: (bytes) => Object.assign(seen, { privateBytes: bytes }),
       checkpoint: (state) => seen.checkpoints.push(parseJson(state)),
       lock: (name) => seen.locks.push(name),
+      // As under `tfwasm test`, no note is kept; and one read never uses a list.
+      note() {},
+      isNoted: () => false,
+      listedIn() {},
       warn: (message) => seen.warnings.push(message),
       progress: (message) => seen.progress.push(message),
       conceal: (secret) => seen.concealed.push(secret),

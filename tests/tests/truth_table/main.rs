@@ -4,6 +4,7 @@
 mod cases;
 mod declarations;
 mod guests;
+mod holding;
 mod play;
 mod runtimes;
 mod scenes;

@@ -226,6 +226,16 @@ table! {
         ..REFUSED
     }
 
+    a_note_reaches_later_calls {
+        config: r#"data "wasm_SDK_names" "first" { folder = "a" }
+                   data "wasm_SDK_names" "later" { folder = data.wasm_SDK_names.first.names[0] }"#,
+        talk: r#"> GET /folders/a
+                 < 200 {"names": ["a"]}
+                 > GET /folders/a?again=true
+                 < 200 {"names": []}"#,
+        ..PLAN
+    }
+
     every_kind_has_a_validate_hook {
         config: r#"resource "wasm_SDK_batch" "it" {
                      name   = "root"

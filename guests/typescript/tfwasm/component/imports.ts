@@ -35,6 +35,10 @@ function nextPage({ paging = "link", inBody }: ListOptions): object {
   return cursor ? { tag: "cursor", val: [pointer(cursor), slot(parameter)] } : { tag: "number", val: slot(parameter) };
 }
 
+function layout(list: ListOptions): [items: string, next: object, more: string | null] {
+  return [pointer(list.at ?? ""), nextPage(list), list.moreAt ? pointer(list.moreAt) : null];
+}
+
 function whole(milliseconds: number): bigint {
   return BigInt(Math.max(0, Math.round(milliseconds)));
 }
@@ -62,6 +66,8 @@ export const host: Host = {
   setPrivate: (bytes) => call.setPrivate(bytes),
   checkpoint: (state) => call.checkpoint(state),
   lock: (name) => ask(() => call.lock(text(name))),
+  note: (fact) => call.note(text(fact)),
+  isNoted: (fact) => call.isNoted(text(fact)),
   warn: (message, path) => call.warn(text(message), path),
   progress: (message) => call.progress(text(message)),
   conceal: (secret) => call.conceal(text(secret)),
@@ -70,17 +76,12 @@ export const host: Host = {
   sleep: (milliseconds) => ask(() => wait.sleep(whole(milliseconds))),
   idempotencyHeader: (name) => http.idempotencyHeader(text(name)),
   send: (request, setback) => noted(ask(() => send(request, setback))),
+  listedIn(request, list, item) {
+    const [items, next, more] = layout(list);
+    http.listedIn({ request, items, next, more, ...item, id: text(item.id) });
+  },
   queryPage: (request) => ask(() => http.queryPage(request)),
-  readPage: (request, response, list) =>
-    ask(() =>
-      http.readPage(
-        request,
-        response,
-        pointer(list.at ?? ""),
-        nextPage(list),
-        list.moreAt ? pointer(list.moreAt) : null,
-      ),
-    ),
+  readPage: (request, response, list) => ask(() => http.readPage(request, response, ...layout(list))),
   // The engine has no TextEncoder, and these built-in functions are far faster than a loop over the bytes.
   encode: (value) => Uint8Array.fromBase64(btoa(unescape(encodeURIComponent(text(value))))),
   decode(bytes) {

@@ -42,6 +42,8 @@ export const importsChecked = (project) => ({
 });
 
 function explain({ message, errors }) {
+  if (message.includes("blocking on a promise"))
+    return "A module uses `await` at its top level. Move that into a method.";
   const whole = errors?.map((error) => error.message).join("\n") ?? message;
   // The bundler's paths start at this folder.
   return whole.replaceAll("../../", "").replace(/^.*JavaScript module evaluation: /, "Loading the plugin failed: ");

@@ -24,6 +24,7 @@ declare module "tfwasm:plugin/http@1.0.0" {
     idempotencyHeader(name: string): void;
     resend(request: WireRequest, setback: string): WireResponse;
     resendAfter(request: WireRequest, milliseconds: bigint): WireResponse;
+    listedIn(listing: object): void;
     queryPage(request: WireRequest): WireResponse;
     readPage(
       request: WireRequest,

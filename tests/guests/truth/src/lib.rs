@@ -71,6 +71,9 @@ macro_rules! resources {
             }
 
             fn read(id: &str, cx: &Context) -> Result<Option<Self>> {
+                if $path == "shelves" {
+                    cx.get([$path]).pages(Paging::Link).hold("id", id);
+                }
                 cx.get([$path, id]).fetch_optional()
             }
 

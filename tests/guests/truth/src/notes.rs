@@ -32,7 +32,7 @@ notes!(Note Memo);
 
 impl Update for Note {
     fn update(self, id: &str, cx: &Context) -> Result<Self> {
-        cx.put(["notes", id]).json(&self).fetch()
+        cx.put(["notes", id]).json(&cx.with_cleared(&self)).fetch()
     }
 }
 

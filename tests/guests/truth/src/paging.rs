@@ -28,7 +28,10 @@ impl DataSource for Names {
             "cursor" => Paging::Cursor { at: "next", parameter: "after" },
             _ => Paging::Link,
         };
-        let names = cx.get(["folders", &query.folder]).reply_at("names").pages(paging).all()?;
+        let again = cx.is_noted(&query.folder).then_some("true");
+        cx.note(&query.folder);
+        let request = cx.get(["folders", &query.folder]).query("again", again);
+        let names = request.reply_at("names").pages(paging).all()?;
         Ok(Names { names, ..query })
     }
 }
