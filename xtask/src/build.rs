@@ -2,7 +2,7 @@
 
 use crate::platform::Platform;
 use crate::shell::{CommandExt, cargo, entries, executable, lock};
-use crate::tools::guest_cargo;
+use crate::tools::{guest_cargo, guest_rust_bin};
 use crate::{cargo_target_dir, cross, root};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -115,8 +115,20 @@ fn compile(packages: impl IntoIterator<Item = String>, profile: Profile) -> Resu
     let mut cargo = guest_cargo()?;
     cargo.args(["build", "--release", "--target", "wasm32-wasip2"]);
     cargo.args(packages.into_iter().map(|package| format!("--package={package}")));
+    if profile == Profile::Release {
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", without_local_paths()?);
+    }
     cargo.args((profile == Profile::Dev).then_some("--quiet")).run()?;
     Ok(lock)
+}
+
+/// Flags that keep the builder's folders out of what is shipped. The last that matches counts.
+fn without_local_paths() -> Result<String> {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let (home, toolchain) = (home.context("cannot find cargo's home")?, guest_rust_bin()?);
+    let toolchain = toolchain.parent().context("a toolchain needs a folder")?;
+    let folders = [(root(), "/tfwasm"), (&*home, "/cargo"), (toolchain, "/rust")];
+    Ok(folders.map(|(folder, name)| format!("--remap-path-prefix={}={name}", folder.display())).join("\x1f"))
 }
 
 fn compiled(package: &str) -> PathBuf {

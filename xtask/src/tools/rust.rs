@@ -71,12 +71,18 @@ fn build_std(sysroot: &Path, target: &str) -> Result<()> {
     let manifest = "[package]\nname = \"empty\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n[workspace]\n";
     fs::write(scratch.join("Cargo.toml"), manifest)?;
     fs::write(scratch.join("lib.rs"), "")?;
+    let flags = [
+        format!("-L{}", self_contained.display()),
+        "-Cembed-bitcode=yes".into(),
+        // The library's panic messages go into every program.
+        format!("--remap-path-prefix={}=/rust", sysroot.display()),
+    ];
     cargo_from(&sysroot.join("bin"))
         .args(["build", "--quiet", "--release", "--target-dir", "target", "--target", target])
         .arg(if is_wasi { "-Zbuild-std=std,panic_abort" } else { "-Zbuild-std=std,panic_unwind" })
         .current_dir(&scratch)
         .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_ENCODED_RUSTFLAGS", format!("-L{}\x1f-Cembed-bitcode=yes", self_contained.display()))
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .run()?;
     for file in entries(&scratch.join("target").join(target).join("release/deps")) {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
