@@ -20,7 +20,7 @@ use std::{
     },
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use scratch::Scratch;
 use steps::Test;
 use tape::Tape;
@@ -89,6 +89,8 @@ enum Part {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    let is_cut_out = args.from.is_some() && args.skip.contains(&Part::Lifecycle);
+    ensure!(!is_cut_out, "--from is part of the lifecycle steps. Leave out --skip lifecycle");
     let folder =
         args.folder.clone().unwrap_or_else(|| if Path::new("example").is_dir() { "example" } else { "." }.into());
     let folder =

@@ -70,7 +70,10 @@ impl Test {
     /// Takes the place of the first two steps, and shares their part of a recording.
     pub fn upgrade(&mut self, earlier: &Earlier, folder: &Path) -> Result<()> {
         earlier.take_over(&mut self.scratch)?;
+        // What that build leaks counts only if this one leaves it there.
+        let seeks_leaks = std::mem::take(&mut self.seeks_leaks);
         self.step_as("create with the earlier build", CREATE, |test| test.scratch.apply(&[]))?;
+        self.seeks_leaks = seeks_leaks;
         self.scratch.environment.retain(|(name, _)| name != PLUGINS_VARIABLE);
         self.scratch.use_configuration(folder)?;
         self.step_as("upgrade", EMPTY_PLAN, |Test { scratch, .. }| {
