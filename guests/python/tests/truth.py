@@ -52,6 +52,10 @@ class Shelf(Plain):
     path = "shelves"
     size: int
 
+    def read(self, cx: Context) -> "Shelf | Gone":
+        cx.hold(self.path, id=self.id)
+        return cx.find(Shelf, self.path, self.id)
+
     def update(self, cx: Context) -> "Shelf":
         return cx.put(self.path, self.id, json=self).parse(Shelf)
 
@@ -226,7 +230,9 @@ class Names(DataSource):
         cx.lock("folders")
         if self.folder == "old":
             cx.warn("that folder is going away", at="folder")
-        self.names = list(cx.pages(str, "folders", self.folder, at="names", paging=PAGINGS[self.paging]))
+        query = {"again": cx.is_noted(self.folder) or None}
+        cx.note(self.folder)
+        self.names = list(cx.pages(str, "folders", self.folder, query=query, at="names", paging=PAGINGS[self.paging]))
         return self
 
     @classmethod

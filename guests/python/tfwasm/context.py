@@ -9,7 +9,7 @@ from typing import Any, TypeVar, Unpack
 from . import exact, http, patch
 from .errors import Misfit, pointer
 from .hooks import touches
-from .host import Host, Level, Paging, Reply, Request
+from .host import Host, Level, Listing, Paging, Reply, Request
 from .http import GONE, MISSING_STATUSES, Gone, HttpError, Options, Response, Segment
 from .kinds import Source, members
 from .schema import Model, attributes, check_recognised, type_of
@@ -138,6 +138,13 @@ class Context:
         """Waits for a lock that all calls to this plugin share, and holds it until this call ends."""
         self._host.lock(str(name))
 
+    def note(self, fact: str) -> None:
+        """Notes what the API was seen to do, for this run's later calls. A note may be lost."""
+        self._host.note(str(fact))
+
+    def is_noted(self, fact: str) -> bool:
+        return self._host.is_noted(str(fact))
+
     def warn(self, message: str, *, at: str | None = None) -> None:
         """Shows the user a warning, perhaps on an attribute."""
         self._host.warn(str(message), None if at is None else pointer(at))
@@ -195,8 +202,7 @@ class Context:
         self, kind: type[T], *path: Segment, at: str = "", paging: Paging | None = None, **options: Unpack[Options]
     ) -> Iterator[T]:
         """The items of the JSON list at `at`, fetched a page at a time as they are needed. A body makes it a POST."""
-        has_body = any(options.get(name) is not None for name in ("json", "form", "body"))
-        first = self._prepare("POST" if has_body else "GET", path, options)
+        first = self._first_page(path, options)
         subject = f"an item of {http.subject(first.url)}"
         request: Request | None = first
         while request:
@@ -204,6 +210,24 @@ class Context:
             items, request = self._host.read_page(request, reply, pointer(at), paging or Paging())
             for item in exact.loads(items):
                 yield self._decode(kind, item, subject)
+
+    def hold(
+        self,
+        *path: Segment,
+        id: Segment,
+        id_at: str = "id",
+        needs: Sequence[str] = (),
+        at: str = "",
+        paging: Paging | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        """In a read, says that a list holds the object that the next request fetches, whole and as fresh.
+
+        A refresh of many then needs few requests. With `needs`, the items are whole in just those places.
+        """
+        if id is not None:
+            item = (pointer(id_at), http.as_text(id), [pointer(place) for place in needs])
+            self._host.listed_in(Listing(self._first_page(path, options), pointer(at), paging or Paging(), *item))
 
     def decode(self, kind: type[T], reply: object) -> T:
         """Reads a part of `Response.json()` as `Response.parse` would."""
@@ -213,6 +237,10 @@ class Context:
         if options.get("url", "").startswith("/"):
             options["url"] = http.from_root(options["url"], self.endpoint or "")
         return http.prepare(method, path, options)
+
+    def _first_page(self, path: Sequence[Segment], options: Options) -> Request:
+        has_body = any(options.get(name) is not None for name in ("json", "form", "body"))
+        return self._prepare("POST" if has_body else "GET", path, options)
 
     def _outlast(self, request: Request, reply: Reply, options: Options) -> Reply:
         """The first reply in which `resend_if` finds no setback."""

@@ -15,7 +15,7 @@ from .clients import CLIENTS, Adapters
 from .context import Context, load
 from .errors import Error, pointer, token
 from .hooks import Partial, Planned
-from .host import Level, Paging, Reply, Request, Setback
+from .host import Level, Listing, Paging, Reply, Request, Setback
 from .http import GONE, Gone
 from .schema import Model, attributes, keys
 
@@ -108,6 +108,15 @@ class _ScriptedHost:
 
     def lock(self, name: str) -> None:
         self._seen.locks.append(name)
+
+    def note(self, fact: str) -> None:
+        """As under `tfwasm test`, none is kept."""
+
+    def is_noted(self, fact: str) -> bool:
+        return False
+
+    def listed_in(self, listing: Listing) -> None:
+        """One read never uses a list."""
 
     def warn(self, message: str, path: str | None) -> None:
         self._seen.warnings.append(message)

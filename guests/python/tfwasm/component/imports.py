@@ -8,7 +8,7 @@ from componentize_py_types import Err
 from wit_world.imports import call, http, log, wait
 
 from ..errors import Error, pointer
-from ..host import Level, Paging, Reply, Request, Setback
+from ..host import Level, Listing, Paging, Reply, Request, Setback
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,11 +44,17 @@ def _paging(paging: Paging) -> http.Paging:
     return http.Paging_Offset(slot) if paging.offset else http.Paging_Number(slot)
 
 
+def _more(paging: Paging) -> str | None:
+    return pointer(paging.more) if paging.more else None
+
+
 class WasmHost:
     endpoint = staticmethod(call.endpoint)
     stand_in = staticmethod(call.stand_in)
     get_private = staticmethod(call.get_private)
     checkpoint = staticmethod(call.checkpoint)
+    note = staticmethod(call.note)
+    is_noted = staticmethod(call.is_noted)
     warn = staticmethod(call.warn)
     progress = staticmethod(call.progress)
     conceal = staticmethod(call.conceal)
@@ -86,12 +92,15 @@ class WasmHost:
             return _ask(http.resend, _wire(request), http.Setback[setback.upper()])
         return _ask(http.resend_after, _wire(request), min(max(0, round(setback * 1000)), 2**63))
 
+    def listed_in(self, listing: Listing) -> None:
+        layout = (listing.items, _paging(listing.paging), _more(listing.paging))
+        http.listed_in(http.Listing(_wire(listing.request), *layout, listing.id_at, listing.id, listing.needs))
+
     def query_page(self, request: Request) -> Reply:
         return _ask(http.query_page, _wire(request))
 
     def read_page(self, request: Request, reply: Reply, items: str, paging: Paging) -> tuple[str, Request | None]:
-        more = pointer(paging.more) if paging.more else None
-        page = _ask(http.read_page, _wire(request), cast(http.Response, reply), items, _paging(paging), more)
+        page = _ask(http.read_page, _wire(request), cast(http.Response, reply), items, _paging(paging), _more(paging))
         if page.next is None:
             return page.items, None
         return page.items, replace(request, url=page.next.url, headers=page.next.headers, body=page.next.body)
