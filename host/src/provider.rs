@@ -143,7 +143,9 @@ impl Provider {
         };
         let (position, name) = self.catalog.split_type(type_name).ok_or_else(missing)?;
         self.catalog.plugins[position].check_use(Some(category), name, &self.catalog.around)?;
-        let found = Subject::new(self.plugin(&mut run, position, Value::Null), category, name, type_name);
+        let manifest = self.catalog.plugins[position].declaring(category, name)?;
+        let plugin = self.plugin(&mut run, position, Value::Null);
+        let found = Subject::declared_in(&manifest, plugin, category, name, type_name);
         Ok(run.subjects.entry(full).or_insert(Arc::new(found.ok_or_else(missing)?)).clone())
     }
 

@@ -91,3 +91,36 @@ fn plugins_are_found_by_content_in_the_folders_listed(core: Core) {
         ws.plan().says("1 to add").says(r#"o = "81""#);
     }
 }
+
+#[test]
+fn a_large_plugin_s_schema_is_cached_and_follows_its_file() {
+    let ws = Workspace::new(Core::Terraform);
+    let write = |last: Value| {
+        let id = json!({ "name": "id", "type": "string", "required": true, "description": "x".repeat(500) });
+        let kind =
+            |i| json!({ "name": format!("type{i}"), "description": "Like \"type7\".", "attributes": [id, last] });
+        let types: Value = (0..100).map(kind).collect();
+        ws.write(
+            "plugins/blank.wasm",
+            artifacts::declaring("blank", json!({ "resources": types, "data_sources": types })),
+        );
+    };
+    let schema = || ws.run(&["providers", "schema", "-json"]).succeeds().stdout;
+    let cached = || {
+        let files = tfwasm_tests::files_under(&ws.cache());
+        files.iter().filter(|file| file.extension().is_some_and(|kind| kind == "schemas")).count()
+    };
+    write(json!({ "name": "size", "type": "integer", "optional": true, "range": { "max": 9 } }));
+    ws.config("resource \"wasm_blank_type7\" \"it\" {\nid = \"a\"\nsize = 7\n}");
+    let first = schema();
+    assert!(first.contains("wasm_blank_type99") && first == schema() && cached() == 1);
+    ws.apply().says("1 added");
+    ws.assert_empty_plan();
+    ws.edit("main.tf", "size = 7", "size = 10").plan_fails().says("9");
+
+    write(json!({ "name": "side", "type": "integer", "optional": true, "range": { "max": 9 } }));
+    ws.plan_fails().says("\"size\" is not expected here");
+    assert_eq!(cached(), 2);
+    write(json!({ "name": "count", "type": "integer", "optional": true }));
+    ws.plan_fails().says("its schema is invalid").says("choose another");
+}

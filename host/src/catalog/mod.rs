@@ -1,6 +1,7 @@
 //! Finding plugins, and the names under which Terraform sees what they declare.
 
 mod additions;
+mod deferred;
 mod file;
 pub mod lock;
 mod modules;
@@ -22,6 +23,7 @@ use tfwasm_model::Manifest;
 use tfwasm_runtime::{self as runtime, Code, Runtime, Source};
 
 use crate::signals::Interruptions;
+use deferred::Deferred;
 pub use file::{MAX_PLUGIN_BYTES, next_section, read_plugin};
 use standing::Standing;
 
@@ -29,7 +31,9 @@ use standing::Standing;
 pub const GENERAL_ADDRESS: &str = "tfwasm.local/tfwasm/wasm";
 
 pub struct Plugin {
+    /// In the provider it may lack its resources and data sources; see [`Plugin::whole`].
     pub manifest: Arc<Manifest>,
+    deferred: Option<Deferred>,
     pub code: Arc<Code>,
     standing: Standing,
 }
@@ -58,11 +62,15 @@ pub enum Origin {
 /// A plugin file that has not run yet.
 struct Candidate {
     code: Arc<Code>,
-    stamped: Option<Manifest>,
+    stamped: Option<(Manifest, Option<Deferred>)>,
 }
 
 fn unloadable(path: &Path, cause: String) -> Diagnostic {
     Diagnostic::error(format!("Cannot load the plugin {}", path.display()), cause)
+}
+
+fn invalid_schema(path: &Path, cause: String) -> Diagnostic {
+    unloadable(path, format!("its schema is invalid: {cause}. Correct the plugin and build it again"))
 }
 
 fn digest_of(code: &Code) -> Result<&str, Diagnostic> {
@@ -71,10 +79,13 @@ fn digest_of(code: &Code) -> Result<&str, Diagnostic> {
 
 impl Candidate {
     fn open(runtime: &Arc<Runtime>, path: PathBuf) -> Result<Candidate, Diagnostic> {
-        let stamp = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?;
-        let (head, stamped) = stamp.map_or((Vec::new(), None), |(head, manifest)| (head, Some(manifest)));
+        let head = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?.map(Arc::new);
+        let stamped = head.as_ref().and_then(|head| match Deferred::split(head) {
+            Some((manifest, deferred)) => Some((manifest, Some(deferred))),
+            None => Some((head.manifest()?, None)),
+        });
         let code = Code::new(runtime, path, move |path| match read_plugin(path)? {
-            bytes if bytes.starts_with(&head) => Ok(Source::new(bytes)),
+            bytes if head.iter().all(|head| bytes.starts_with(&head.bytes)) => Ok(Source::new(bytes)),
             _ => Err("it changed during this run. Run the command again".into()),
         });
         Ok(Candidate { code, stamped })
@@ -86,14 +97,12 @@ impl Candidate {
 
     async fn load(self, limits: Limits) -> Result<Plugin, Diagnostic> {
         let fault = |cause| unloadable(&self.code.path, cause);
-        let manifest = match self.stamped {
-            Some(manifest) => manifest,
-            None => runtime::describe(&self.code, limits).await.map_err(fault)?,
+        let (manifest, deferred) = match self.stamped {
+            Some(stamped) => stamped,
+            None => (runtime::describe(&self.code, limits).await.map_err(fault)?, None),
         };
-        manifest
-            .check()
-            .map_err(|cause| fault(format!("its schema is invalid: {cause}. Correct the plugin and build it again")))?;
-        Ok(Plugin { manifest: Arc::new(manifest), code: self.code, standing: Standing::Trusted })
+        manifest.check().map_err(|cause| invalid_schema(&self.code.path, cause))?;
+        Ok(Plugin { manifest: Arc::new(manifest), deferred, code: self.code, standing: Standing::Trusted })
     }
 }
 
@@ -139,13 +148,20 @@ impl Catalog {
         let name = file.strip_prefix("terraform-provider-").and_then(|rest| rest.split(['_', '.']).next());
         let package = program.parent().filter(|folder| folder.join(package::GRANTS_FILE).exists());
         let origin = package.map_or(Origin::Folders, |folder| Origin::Package(folder.to_owned()));
-        let mut catalog = Catalog::load(runtime, origin, name.filter(|name| *name != GENERAL_NAME)).await?;
+        let mut catalog = Catalog::open(runtime, origin, name.filter(|name| *name != GENERAL_NAME)).await?;
         catalog.plugins.iter_mut().filter_map(Arc::get_mut).for_each(Plugin::declare_others);
         Ok(catalog)
     }
 
     /// `named` is the provider's name, if it serves just one plugin.
     pub async fn load(runtime: &Arc<Runtime>, origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
+        let mut catalog = Catalog::open(runtime, origin, named).await?;
+        catalog.plugins.iter_mut().filter_map(Arc::get_mut).try_for_each(Plugin::read_all)?;
+        Ok(catalog)
+    }
+
+    /// As [`Self::load`], but the types of large plugins are left unread.
+    async fn open(runtime: &Arc<Runtime>, origin: Origin, named: Option<&str>) -> Result<Catalog, Diagnostic> {
         let mut around = surroundings(runtime, named)?;
         let candidates = match &origin {
             Origin::Folders => in_folders(runtime, folders())?,
@@ -171,6 +187,9 @@ impl Catalog {
             Origin::Folders => modules::find(runtime, &mut around).await,
             _ => Default::default(),
         };
+        for (_, rival) in &carried {
+            plugins.get_mut(&rival.manifest.name).map(Plugin::read_all).transpose()?;
+        }
         standing::join(&mut plugins, carried);
         if let (Origin::Folders, Some(name)) = (&origin, named) {
             plugins.retain(|other, _| other == name);

@@ -97,7 +97,8 @@ async fn load(runtime: &Arc<Runtime>, path: &Path, around: &Surroundings) -> Res
         standing::may_run(&candidate.code, around)?;
     }
     let limits = around.default_limits();
-    let plugin = candidate.load(Limits { cpu: limits.cpu.min(DESCRIBING_CPU), ..limits }).await?;
+    let mut plugin = candidate.load(Limits { cpu: limits.cpu.min(DESCRIBING_CPU), ..limits }).await?;
+    plugin.read_all()?;
     if !is_stamped && serde_json::to_vec(&*plugin.manifest).is_ok_and(|json| json.len() > MAX_MANIFEST_BYTES) {
         return Err(too_large());
     }

@@ -39,8 +39,31 @@ pub fn apply(component: &[u8], manifest: &Manifest) -> Vec<u8> {
     [&head, rest].concat()
 }
 
-/// Reads the stamp and no more. Returns the file's bytes up to the stamp's end, and the manifest.
-pub fn read(path: &Path) -> Result<Option<(Vec<u8>, Manifest)>, String> {
+/// A file's bytes up to the end of its stamp.
+pub struct Head {
+    pub bytes: Vec<u8>,
+    json_start: usize,
+    rest_length: u64,
+}
+
+impl Head {
+    /// None unless the stamp fits.
+    pub fn manifest(&self) -> Option<Manifest> {
+        self.fitting(parse_json(self.bytes.get(self.json_start..)?).ok()?)
+    }
+
+    /// As [`Self::manifest`], for a type that leaves the manifest's members as text, and so cannot nest deeply.
+    pub(super) fn skim<'a, M: Deserialize<'a>>(&'a self) -> Option<M> {
+        self.fitting(serde_json::from_slice(self.bytes.get(self.json_start..)?).ok()?)
+    }
+
+    fn fitting<M>(&self, stamp: Stamp<M>) -> Option<M> {
+        (stamp.interface == INTERFACE_VERSION && stamp.length == self.rest_length).then_some(stamp.manifest)
+    }
+}
+
+/// Reads the stamp and no more.
+pub fn read(path: &Path) -> Result<Option<Head>, String> {
     let (file, length) = file::open(path)?;
     let mut head = Vec::with_capacity(4096);
     (&file).take(4096).read_to_end(&mut head).map_err(file::unreadable)?;
@@ -52,10 +75,10 @@ pub fn read(path: &Path) -> Result<Option<(Vec<u8>, Manifest)>, String> {
         (end <= length && head[start..].starts_with(NAME)).then_some((start + NAME.len(), end))
     };
     let Some((start, end)) = locate() else { return Ok(None) };
-    (&file).take(end.saturating_sub(head.len() as u64)).read_to_end(&mut head).map_err(file::unreadable)?;
+    let unread = end.saturating_sub(head.len() as u64);
+    head.reserve_exact(unread as usize);
+    (&file).take(unread).read_to_end(&mut head).map_err(file::unreadable)?;
     head.truncate(end as usize);
     head.shrink_to_fit();
-    let stamp = head.get(start..).and_then(|json| parse_json::<Stamp<Manifest>>(json).ok());
-    let fitting = stamp.filter(|stamp| stamp.interface == INTERFACE_VERSION && stamp.length == length - end);
-    Ok(fitting.map(|stamp| (head, stamp.manifest)))
+    Ok(Some(Head { bytes: head, json_start: start, rest_length: length - end }))
 }

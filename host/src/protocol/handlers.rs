@@ -33,12 +33,12 @@ fn version(number: i64) -> u64 {
 #[tonic::async_trait]
 impl provider_server::Provider for Service {
     async fn get_provider_schema(&self, _: Request<proto::Nothing>) -> Reply<proto::ProviderSchemas> {
-        respond!(self, _report, { Ok(schema::provider(&*self.provider().await?)) })
+        respond!(self, _report, { schema::provider(&*self.provider().await?) })
     }
 
     async fn get_resource_identity_schemas(&self, _: Request<proto::Nothing>) -> Reply<proto::IdentitySchemas> {
         Ok(Response::new(
-            self.provider().await.map(|provider| schema::identities(&provider.catalog)).unwrap_or_default(),
+            self.provider().await.and_then(|provider| schema::identities(&provider.catalog)).unwrap_or_default(),
         ))
     }
 

@@ -1,5 +1,6 @@
 //! Terraform's plugin protocol 6: the handshake, TLS, the gRPC handlers and the wire's values.
 
+mod cached;
 mod convert;
 mod handlers;
 mod listener;

@@ -3,11 +3,19 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
+use prost::Message;
+use tfwasm_call::Diagnostic;
 use tfwasm_lifecycle::with_timeouts;
-use tfwasm_model::{Attribute, Block, Function, Parameter, Shape, Type};
+use tfwasm_model::{Attribute, Block, Function, Manifest, Parameter, Resource, Shape, Type};
 
-use super::proto::{self, Markup, Nesting};
-use crate::{Provider, catalog::Catalog};
+use super::{
+    cached,
+    proto::{self, Markup, Nesting},
+};
+use crate::{
+    Provider,
+    catalog::{Catalog, Plugin},
+};
 
 /// What a schema is for, which decides how some declarations are put to Terraform.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,9 +29,9 @@ enum Role {
     Action,
 }
 
-pub fn provider(provider: &Provider) -> proto::ProviderSchemas {
+pub fn provider(provider: &Provider) -> Result<proto::ProviderSchemas, Diagnostic> {
     let catalog = &provider.catalog;
-    let mut schemas = proto::ProviderSchemas {
+    let mut all = proto::ProviderSchemas {
         provider: Some(schema(provider.config_type().nested().unwrap_or_default(), "", false, Role::Input)),
         abilities: Some(proto::ServerAbilities {
             plan_destroy: true,
@@ -35,60 +43,67 @@ pub fn provider(provider: &Provider) -> proto::ProviderSchemas {
         ..Default::default()
     };
     for plugin in &catalog.plugins {
-        let manifest = &plugin.manifest;
-        for resource in &manifest.resources {
-            let name = catalog.type_name(plugin, &resource.name);
-            if let Some(list) = &resource.list {
-                schemas.lists.insert(name.clone(), schema(&list.attributes, &list.description, false, Role::Input));
-            }
-            let managed = schema(
-                &with_timeouts(&resource.attributes),
-                &resource.description,
-                resource.deprecated.is_some(),
-                Role::Managed,
-            );
-            schemas.resources.insert(name, proto::Schema { version: resource.version as i64, ..managed });
-        }
-        let named = |shape: &Shape, role| {
-            (
-                catalog.type_name(plugin, &shape.name),
-                schema(&shape.attributes, &shape.description, shape.deprecated.is_some(), role),
-            )
-        };
-        schemas.data_sources.extend(manifest.data_sources.iter().map(|shape| named(shape, Role::Reading)));
-        schemas
-            .ephemeral_resources
-            .extend(manifest.ephemeral_resources.iter().map(|shape| named(shape, Role::Reading)));
-        let actions = manifest.actions.iter().map(|shape| named(shape, Role::Action));
-        schemas.actions.extend(actions.map(|(name, schema)| (name, proto::ActionSchema { schema: Some(schema) })));
+        let own = cached::message(catalog, plugin, "schemas", |manifest| types(catalog, plugin, manifest))?;
+        all.resources.extend(own.resources);
+        all.lists.extend(own.lists);
+        all.data_sources.extend(own.data_sources);
+        all.ephemeral_resources.extend(own.ephemeral_resources);
+        all.actions.extend(own.actions);
     }
+    Ok(all)
+}
+
+fn types(catalog: &Catalog, plugin: &Plugin, manifest: &Manifest) -> proto::ProviderSchemas {
+    let mut schemas = proto::ProviderSchemas::default();
+    for resource in &manifest.resources {
+        let name = catalog.type_name(plugin, &resource.name);
+        if let Some(list) = &resource.list {
+            schemas.lists.insert(name.clone(), schema(&list.attributes, &list.description, false, Role::Input));
+        }
+        let attributes = with_timeouts(&resource.attributes);
+        let managed = schema(&attributes, &resource.description, resource.deprecated.is_some(), Role::Managed);
+        let managed = proto::Schema { version: resource.version as i64, ..managed };
+        schemas.resources.insert(name, managed.encode_to_vec().into());
+    }
+    let named = |shape: &Shape, role| {
+        (
+            catalog.type_name(plugin, &shape.name),
+            schema(&shape.attributes, &shape.description, shape.deprecated.is_some(), role),
+        )
+    };
+    let data_sources = manifest.data_sources.iter().map(|shape| named(shape, Role::Reading));
+    schemas.data_sources.extend(data_sources.map(|(name, schema)| (name, schema.encode_to_vec().into())));
+    schemas.ephemeral_resources.extend(manifest.ephemeral_resources.iter().map(|shape| named(shape, Role::Reading)));
+    let actions = manifest.actions.iter().map(|shape| named(shape, Role::Action));
+    schemas.actions.extend(actions.map(|(name, schema)| (name, proto::ActionSchema { schema: Some(schema) })));
     schemas
 }
 
-pub fn identities(catalog: &Catalog) -> proto::IdentitySchemas {
-    let mut schemas = HashMap::new();
+pub fn identities(catalog: &Catalog) -> Result<proto::IdentitySchemas, Diagnostic> {
+    let mut all = proto::IdentitySchemas::default();
     for plugin in &catalog.plugins {
-        for resource in &plugin.manifest.resources {
-            let describe = |index: usize| {
-                let attribute @ Attribute { name, ty, description, .. } = &resource.attributes[index];
-                proto::IdentityAttribute {
-                    name: name.clone(),
-                    r#type: type_json(ty),
-                    required_for_import: !attribute.is_omissible(),
-                    optional_for_import: attribute.is_omissible(),
-                    description: description.clone(),
-                }
-            };
-            let attributes: Vec<_> = resource.key().into_iter().map(describe).collect();
-            if !attributes.is_empty() {
-                schemas.insert(
-                    catalog.type_name(plugin, &resource.name),
-                    proto::IdentitySchema { version: resource.version as i64, attributes },
-                );
-            }
-        }
+        let named = |resource: &Resource| Some((catalog.type_name(plugin, &resource.name), identity(resource)?));
+        let make = |manifest: &Manifest| proto::IdentitySchemas {
+            schemas: manifest.resources.iter().filter_map(named).collect(),
+        };
+        all.schemas.extend(cached::message(catalog, plugin, "identities", make)?.schemas);
     }
-    proto::IdentitySchemas { schemas }
+    Ok(all)
+}
+
+fn identity(resource: &Resource) -> Option<proto::IdentitySchema> {
+    let describe = |index: usize| {
+        let attribute @ Attribute { name, ty, description, .. } = &resource.attributes[index];
+        proto::IdentityAttribute {
+            name: name.clone(),
+            r#type: type_json(ty),
+            required_for_import: !attribute.is_omissible(),
+            optional_for_import: attribute.is_omissible(),
+            description: description.clone(),
+        }
+    };
+    let attributes: Vec<_> = resource.key().into_iter().map(describe).collect();
+    (!attributes.is_empty()).then_some(proto::IdentitySchema { version: resource.version as i64, attributes })
 }
 
 pub fn functions(catalog: &Catalog) -> HashMap<String, proto::Function> {

@@ -59,7 +59,18 @@ fn declaration(manifest: &Manifest, category: Category, name: &str) -> Option<Re
 impl Subject {
     /// None unless the plugin declares `name`, which Terraform knows as `type_name`.
     pub fn new(plugin: Arc<dyn Plugin>, category: Category, name: &str, type_name: &str) -> Option<Self> {
-        let mut declared = declaration(plugin.manifest(), category, name)?;
+        Subject::declared_in(plugin.clone().manifest(), plugin, category, name, type_name)
+    }
+
+    /// As [`Self::new`], for a plugin whose own manifest may lack the type.
+    pub fn declared_in(
+        manifest: &Manifest,
+        plugin: Arc<dyn Plugin>,
+        category: Category,
+        name: &str,
+        type_name: &str,
+    ) -> Option<Self> {
+        let mut declared = declaration(manifest, category, name)?;
         let key = if category == Category::Managed { declared.key() } else { Vec::new() };
         let attributes = std::mem::take(&mut declared.attributes);
         Some(Subject {

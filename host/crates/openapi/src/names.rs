@@ -45,6 +45,7 @@ pub fn singular(word: &str) -> String {
         _ if ends(&["cookies", "movies", "caches"]) => without(1),
         _ if ends(&["ies"]) => without(3) + "y",
         _ if ends(&["sses", "shes", "ches", "xes", "tuses", "buses", "iases"]) => without(2),
+        _ if ends(&["shelves", "halves", "selves"]) => without(3) + "f",
         _ if ends(&["indices"]) => without(4) + "ex",
         _ if ends(&["s"]) && !ends(&["_s"]) => without(1),
         _ => word.into(),

@@ -1,4 +1,4 @@
-//! Compiled code and manifests, kept by content in a folder private to the user.
+//! Compiled code, manifests and schemas, kept by content in a folder private to the user.
 //!
 //! The cache only ever saves time: an entry that is missing, damaged or cannot be written is made
 //! again in memory.
@@ -45,6 +45,12 @@ impl Deref for Entry {
 
     fn deref(&self) -> &[u8] {
         &self.bytes[..self.bytes.len() - CHECKSUM_BYTES]
+    }
+}
+
+impl AsRef<[u8]> for Entry {
+    fn as_ref(&self) -> &[u8] {
+        self
     }
 }
 

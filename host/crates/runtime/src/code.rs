@@ -35,8 +35,11 @@ pub struct Source {
 
 impl Source {
     pub fn new(bytes: Vec<u8>) -> Self {
-        let digest = format!("sha256:{}", hex::encode(ring::digest::digest(&ring::digest::SHA256, &bytes)));
-        Source { bytes, digest }
+        Source { digest: Source::digest_of(&bytes), bytes }
+    }
+
+    pub fn digest_of(bytes: &[u8]) -> String {
+        format!("sha256:{}", hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes)))
     }
 }
 

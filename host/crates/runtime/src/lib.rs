@@ -74,6 +74,15 @@ impl Runtime {
         place::locations().into_iter().take(1).chain(self.cache().and_then(|cache| Some(cache.folder.parent()?.into())))
     }
 
+    /// Something of this kind that was made of what has this digest, and [kept](Self::keep).
+    pub fn recall(&self, digest: &str, kind: &str) -> Option<impl AsRef<[u8]> + Send + use<>> {
+        self.cache()?.get(digest, kind)
+    }
+
+    pub fn keep(&self, digest: &str, kind: &str, content: &[u8]) {
+        self.cache().inspect(|cache| cache.put(digest, kind, content));
+    }
+
     fn cache(&self) -> Option<&Cache> {
         self.opened_cache().as_ref().ok()?.as_ref()
     }

@@ -110,8 +110,8 @@ async fn compile(project: &Path, language: &Language) -> Result<(Plugin, Source)
 
 /// None unless the file is a plugin.
 async fn manifest_of(file: &Path) -> Option<Manifest> {
-    match stamp::read(file).ok()? {
-        Some((_, manifest)) => Some(manifest),
+    match stamp::read(file).ok()?.and_then(|head| head.manifest()) {
+        Some(manifest) => Some(manifest),
         None => Plugin::verify(&Runtime::quiet(), file).await.ok().map(|plugin| (*plugin.manifest).clone()),
     }
 }
