@@ -12,6 +12,9 @@ def describe(failure: BaseException) -> str:
     if isinstance(failure, SyntaxError) and failure.filename:
         return _syntax(failure, failure.filename)
     *_, first = chain(failure)
+    # A folder of type stubs beside native code passes for the module, and then lacks every name.
+    if isinstance(first, ImportError) and first.name and _is_native(first.name):
+        return f"{_place(failure)}{_native(first.name)}"
     if isinstance(first, ModuleNotFoundError) and first.name:
         return f"{_place(failure)}{_missing(first.name)}"
     *_, (last, _) = walk_tb(failure.__traceback__)
@@ -36,18 +39,21 @@ def _place(failure: BaseException) -> str:
 
 
 def _missing(module: str) -> str:
-    parent, _, name = module.rpartition(".")
-    package = module.partition(".")[0]
-    if package in sys.stdlib_module_names:
+    if module.partition(".")[0] in sys.stdlib_module_names:
         return f"a plugin's standard library lacks {module}, which this needs. Use code that does without it"
-    if not _is_native(parent, name):
-        return f"there is no module {module}. Add its package to the dependencies in pyproject.toml"
-    if package == "pydantic_core":
+    return f"there is no module {module}. Add its package to the dependencies in pyproject.toml"
+
+
+def _native(module: str) -> str:
+    if module.startswith("pydantic_core."):
         return "pydantic 2 is native code, which a plugin cannot hold. Use tfwasm.Model, or depend on `pydantic<2`"
     return f"{module} is native code, which a plugin cannot hold. Use a package in pure Python, or one built for WASI"
 
 
-def _is_native(parent: str, name: str) -> bool:
+def _is_native(module: str) -> bool:
+    """Whether it is there only as code for another platform. With a source file beside it, that is merely faster."""
+    parent, _, name = module.rpartition(".")
     folders = [folder for root in sys.path if os.path.isdir(folder := os.path.join(root, *parent.split(".")))]
     files = [file for folder in folders for file in os.listdir(folder)]
-    return any(file.startswith(f"{name}.") and file.endswith((".so", ".pyd")) for file in files)
+    compiled = [file for file in files if file.startswith(f"{name}.") and file.endswith((".so", ".pyd"))]
+    return f"{name}.py" not in files and any("wasi" not in file for file in compiled)
