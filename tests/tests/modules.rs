@@ -101,11 +101,16 @@ fn the_root_wins_and_is_led_to_a_newer_build(core: Core) {
     ws.plan_fails().says("The plugin kit is too old to have more").says(hint);
 
     using("more", r#"color = "red""#);
+    let valid = r#"resource "wasm_kit_box" "valid" { id = "v" }"#;
+    ws.config(root.clone() + valid).plan_fails().says("Unsupported argument").says(hint);
     ws.config(root + "provider \"wasm\" {\n kit {}\n}\n");
     let refused = ws.plan_fails().says(r#"An argument named "color" is not expected"#).says(hint);
     follow(&ws, &refused);
     ws.apply().lacks("Warning");
     assert_eq!(ws.output("v"), "1.10.0");
+
+    ws.write("m/plugins/kit.wasm", kit("1.10.0", &["color", "lid"], &["about", "more"]));
+    ws.tfwasm(&["inspect"]).succeeds().says("carries version 1.10.0, which adds box.lid.");
 }
 
 fn nested_and_local_modules_may_carry_the_same_file_but_not_two_of_one_name(core: Core) {

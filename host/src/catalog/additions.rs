@@ -1,13 +1,15 @@
 //! What one build of a plugin declares and another lacks.
 
+use std::collections::{HashMap, HashSet};
+
 use tfwasm_lifecycle::Category;
 use tfwasm_model::{Attribute, Manifest, Shape};
 
 /// Gives `manifest` each type and function of `other` whose name it lacks.
 pub fn merge(manifest: &mut Manifest, other: &Manifest) {
     fn add<T: Clone>(ours: &mut Vec<T>, theirs: &[T], name: fn(&T) -> &str) {
-        let lacks = |item: &&T| !ours.iter().any(|own| name(own) == name(item));
-        let lacking: Vec<_> = theirs.iter().filter(lacks).cloned().collect();
+        let taken: HashSet<_> = ours.iter().map(name).collect();
+        let lacking: Vec<_> = theirs.iter().filter(|item| !taken.contains(name(item))).cloned().collect();
         ours.extend(lacking);
     }
     add(&mut manifest.resources, &other.resources, |resource| &resource.name);
@@ -26,9 +28,10 @@ pub fn declares(manifest: &Manifest, category: Option<Category>, name: &str) -> 
 /// The names that only `newer` has: `shelf` for a type or a function, `shelf.label` for an attribute.
 pub fn names(older: &Manifest, newer: &Manifest) -> Vec<String> {
     let mut names = attribute_names("settings", &older.settings, &newer.settings);
+    let older: HashMap<_, _> = declarations(older).map(|(category, name, old)| ((category, name), old)).collect();
     for (category, name, attributes) in declarations(newer) {
-        match declarations(older).find(|old| (old.0, old.1) == (category, name)) {
-            Some((.., old)) => names.extend(attribute_names(name, old, attributes)),
+        match older.get(&(category, name)) {
+            Some(old) => names.extend(attribute_names(name, old, attributes)),
             None => names.push(name.to_owned()),
         }
     }
@@ -38,9 +41,10 @@ pub fn names(older: &Manifest, newer: &Manifest) -> Vec<String> {
 }
 
 fn attribute_names(outer: &str, older: &[Attribute], newer: &[Attribute]) -> Vec<String> {
+    let older: HashMap<_, _> = older.iter().map(|old| (&old.name, old)).collect();
     let lacking = |new: &Attribute| {
         let name = format!("{outer}.{}", new.name);
-        match older.iter().find(|old| old.name == new.name) {
+        match older.get(&new.name) {
             Some(old) => {
                 attribute_names(&name, old.ty.nested().unwrap_or_default(), new.ty.nested().unwrap_or_default())
             }

@@ -69,7 +69,7 @@ fn shell_word(path: &Path) -> String {
 fn is_newer(one: &Manifest, other: &Manifest) -> bool {
     match (Version::parse(&one.version), Version::parse(&other.version)) {
         (Ok(ours), Ok(theirs)) if ours != theirs => ours > theirs,
-        _ => additions::names(other, one).len() > additions::names(one, other).len(),
+        _ => one != other && additions::names(other, one).len() > additions::names(one, other).len(),
     }
 }
 
