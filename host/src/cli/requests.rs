@@ -13,7 +13,7 @@ pub fn show(calls: Vec<Call>, catalog: &Catalog, secrets: &Secrets) {
     for offer in catalog.plugins.iter().flat_map(|plugin| offers(catalog, plugin)) {
         add_secret_names(offer.attributes().unwrap_or_default(), *offer.kind == offers::EPHEMERAL, &mut names);
     }
-    eprint!("\n{}\n", transcript(calls, secrets, &|name| names.contains(&letters(name))));
+    eprintln!("\n{}", transcript(calls, secrets, &|name| names.contains(&letters(name))));
 }
 
 /// An API may write `api_key` as `apiKey`.
