@@ -5,26 +5,32 @@ use crate::shell::{CommandExt, executable, nested_cargo, prepend_to_path};
 use crate::tools::{CARGO_ZIGBUILD, rust_bin};
 use anyhow::Result;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// `cargo build` or `cargo clippy`, for `platforms`.
 pub fn cargo(verb: &str, platforms: &[Platform]) -> Result<Command> {
     let targets: Vec<_> = platforms.iter().map(|platform| platform.target).collect();
-    let (rust, zigbuild) = (rust_bin(&targets)?, CARGO_ZIGBUILD.path()?);
-    let mut cargo = nested_cargo(&zigbuild);
-    cargo.arg(if verb == "build" { "zigbuild" } else { verb });
-    cargo.env("PATH", prepend_to_path(&rust, &env::var_os("PATH").unwrap_or_default()));
-    cargo.env("CARGO_ZIGBUILD_PYTHON_PATH", python()?).envs(caches());
+    let mut cargo = zigbuild(&rust_bin(&targets)?, verb)?;
     for platform in platforms {
         let flags = format!("CARGO_TARGET_{}_RUSTFLAGS", platform.target.replace('-', "_").to_uppercase());
         cargo.args(["--target", platform.target]);
         match platform.os {
-            "linux" => cargo.env(flags, "-Clink-self-contained=no"),
+            // Zig passes over rustc's -static-pie, which would leave the program at a fixed address.
+            "linux" => cargo.env(flags, "-Clink-self-contained=no -Clink-arg=-pie"),
             "macos" => cargo.env(flags, "-Lframework=xtask/apple").env("MACOSX_DEPLOYMENT_TARGET", OLDEST_MACOS),
             _ => &mut cargo,
         };
     }
+    Ok(cargo)
+}
+
+/// `rust` is the folder of the toolchain to use.
+pub(crate) fn zigbuild(rust: &Path, verb: &str) -> Result<Command> {
+    let mut cargo = nested_cargo(CARGO_ZIGBUILD.path()?);
+    cargo.arg(if verb == "build" { "zigbuild" } else { verb });
+    cargo.env("PATH", prepend_to_path(rust, &env::var_os("PATH").unwrap_or_default()));
+    cargo.env("CARGO_ZIGBUILD_PYTHON_PATH", python()?).envs(caches());
     Ok(cargo)
 }
 

@@ -2,8 +2,8 @@
 
 use super::source::{conda, conda_client, debian};
 use super::{install_once, tools_dir};
-use crate::root;
 use crate::shell::{CommandExt, cargo_from, entries, find_on_path, remove_dir_if_present};
+use crate::{cross, root};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -77,8 +77,11 @@ fn build_std(sysroot: &Path, target: &str) -> Result<()> {
         // The library's panic messages go into every program.
         format!("--remap-path-prefix={}=/rust", sysroot.display()),
     ];
-    cargo_from(&sysroot.join("bin"))
-        .args(["build", "--quiet", "--release", "--target-dir", "target", "--target", target])
+    let bin = sysroot.join("bin");
+    let mut cargo = if is_wasi { cargo_from(&bin) } else { cross::zigbuild(&bin, "build")? };
+    cargo
+        .args(is_wasi.then_some("build"))
+        .args(["--quiet", "--release", "--target-dir", "target", "--target", target])
         .arg(if is_wasi { "-Zbuild-std=std,panic_abort" } else { "-Zbuild-std=std,panic_unwind" })
         .current_dir(&scratch)
         .env("RUSTC_BOOTSTRAP", "1")
