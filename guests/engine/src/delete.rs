@@ -44,7 +44,10 @@ impl Engine<'_> {
             return match self.disappears(key, known, BRIEF_LAG, &|_| false)? {
                 true => Ok(()),
                 false => {
-                    bail!("the delete found nothing, yet the object can be read; check delete.path")
+                    let said = crate::reply::said(&response);
+                    bail!(
+                        "the delete found nothing, yet the object can be read; check delete.path; {said}"
+                    )
                 }
             };
         }

@@ -65,11 +65,11 @@ fn shell_word(path: &Path) -> String {
     format!("'{}'", path.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
 }
 
-/// Under one version, as when an author forgot to raise it, the build that declares more is the newer.
+/// Under one version, as when an author forgot to raise it, a build that adds no less than it lacks is the newer.
 fn is_newer(one: &Manifest, other: &Manifest) -> bool {
     match (Version::parse(&one.version), Version::parse(&other.version)) {
         (Ok(ours), Ok(theirs)) if ours != theirs => ours > theirs,
-        _ => one != other && additions::names(other, one).len() > additions::names(one, other).len(),
+        _ => one != other && additions::names(other, one).len() >= additions::names(one, other).len().max(1),
     }
 }
 

@@ -41,6 +41,43 @@ fn a_404_needs_a_witness(core: Core) {
 }
 
 #[test]
+fn a_collection_is_no_witness_when_only_its_objects_are_out_of_reach() {
+    let scene = prompt(Core::Terraform);
+    scene.many(2).apply();
+    let is_object = |request: &tfwasm_tests::Request| request.path.starts_with("/things/");
+    scene.answer(move |request, _| is_object(request).then(|| Reply::text(404, "no route")));
+    scene.ws.apply_fails().says("Cannot tell whether");
+    // Ours are on a later page.
+    scene.answer(move |request, _| {
+        Some(if is_object(request) { page(404) } else { Reply::json(200, json!([{"id": 9}])) })
+    });
+    scene.ws.apply_fails().says("Cannot tell whether").says("/things/9 answered 404");
+    assert_eq!(scene.ws.addresses().len(), 2);
+
+    scene.things.remove("1");
+    scene.answer(|request, _| (request.path == "/things/1").then(|| page(404)));
+    scene.ws.plan().says("1 to add");
+}
+
+#[test]
+fn a_delete_with_an_unclear_reply_is_confirmed() {
+    let scene = prompt(Core::Terraform);
+    scene.many(1).apply();
+    for refusal in [json!({"code": 4001, "data": null}), json!({"message": "frozen, so it cannot be deleted"})] {
+        scene.answer(move |request, _| (request.method == "DELETE").then(|| Reply::json(200, refusal.clone())));
+        scene.ws.run(&["destroy", "-auto-approve"]).fails().says("can still be read");
+        assert_eq!(scene.ws.addresses().len(), 1);
+    }
+    scene.answer(|request, things| {
+        (request.method == "DELETE")
+            .then(|| things.remove("1"))
+            .map(|()| Reply::json(200, json!({"code": 0, "msg": "OK"})))
+    });
+    scene.ws.destroy();
+    assert_eq!(scene.take_log().last().unwrap(), "DELETE /things/1");
+}
+
+#[test]
 fn one_witness_serves_the_calls_that_wait_for_it() {
     let scene = prompt(Core::Terraform);
     scene.many(10).apply();

@@ -91,6 +91,25 @@ impl Answer {
         self.json().is_some_and(is_refusal)
     }
 
+    /// Whether it is a 200 that holds a failing code, or a message with no word of success.
+    pub fn is_unclear(&self) -> bool {
+        let Some(json) = self.json().filter(|_| self.status == 200) else { return false };
+        let mut codes = ["code", "errcode", "error_code", "errorCode", "errno", "ret", "status", "statusCode"].iter();
+        let fails = |code: i64| code != 0 && !(200..300).contains(&code);
+        let says_yes = |words: &str| {
+            let words = words.to_lowercase();
+            let has = |known: &[&str]| {
+                known.iter().any(|known| words.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(known)))
+            };
+            has(&["ok", "succe", "deleted", "removed", "accepted", "done"])
+                && !has(&["not", "cannot", "unable", "fail"])
+        };
+        let mut messages =
+            ["message", "msg", "errmsg", "detail", "reason"].iter().filter_map(|name| json[name].as_str());
+        codes.any(|name| json[name].as_i64().is_some_and(fails))
+            || messages.any(|words| !words.is_empty() && !says_yes(words))
+    }
+
     /// Whether `test` holds for its `Location`, for a string or number in its JSON, or else for its text.
     pub fn holds(&self, test: &impl Fn(&str) -> bool) -> bool {
         fn within(json: &Json, test: &impl Fn(&str) -> bool) -> bool {

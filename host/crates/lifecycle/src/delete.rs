@@ -16,7 +16,11 @@ use crate::{
 fn doubted(ledger: &Ledger) -> Option<&Exchange> {
     let last = |wanted: fn(&Exchange) -> bool| ledger.iter().rfind(|exchange| wanted(exchange));
     let decisive = last(|exchange| exchange.method == "DELETE").or_else(|| last(|exchange| exchange.is_write));
-    decisive.or(ledger.last()).filter(|exchange| exchange.success().is_none() || exchange.is_unconvincing())
+    let is_plain = |exchange: &Exchange| {
+        exchange.success().is_some_and(|answer| !(exchange.is_write && answer.is_unclear()))
+            && !exchange.is_unconvincing()
+    };
+    decisive.or(ledger.last()).filter(|exchange| !is_plain(exchange))
 }
 
 impl Subject {

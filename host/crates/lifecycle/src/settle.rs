@@ -163,6 +163,12 @@ impl Work<'_> {
                  Most likely it left the field out, and the API keeps what it is not sent. This is a fault in the plugin; \
                  tell its author to send null for a cleared attribute, as the SDK's `with_cleared` does."
             ),
+            Difference::AnotherValue if before.is_some() && before == after => format!(
+                "For {path}, the plugin {plugin} returned {what}: the old one, which the state still holds. The field was \
+                 not sent, or the API refused or ignored it; `tfwasm test --show-requests` shows which. If the API \
+                 ignores changes to it, the plugin's author can declare `replace`; if the two mean the same, \
+                 `equal = \"server\"`."
+            ),
             _ => format!(
                 "For {path}, the plugin {plugin} returned {what}. The state now holds what it returned, so the next plan shows \
                  both. Change the configuration to match. If the two mean the same, the plugin's author can declare them equal \

@@ -4,7 +4,8 @@ use tfwasm_model::{Attribute, Hook, Manifest, Resource, Type};
 
 use crate::offers::type_name;
 
-const CONVERT: &str = "Raise the resource's version, and convert the state in an upgrade hook";
+const CONVERT: &str = "Raise the resource's version, and convert the state in an upgrade hook. With no code, keep the \
+                       attribute as it was, and say where the API has it with `api`";
 
 /// A sentence or two for each change that would lose or strand stored values.
 pub fn between(old: &Manifest, new: &Manifest) -> Vec<String> {

@@ -58,8 +58,8 @@ pub struct Args {
     /// A variable file for every step
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
-    /// A part to leave out
-    #[arg(long, value_name = "PART")]
+    /// Parts to leave out
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
     skip: Vec<Part>,
     /// The program to run [default: terraform, else tofu]
     #[arg(long, env = "TFWASM_TERRAFORM", value_name = "PROGRAM")]

@@ -72,7 +72,7 @@ impl Test {
         earlier.take_over(&mut self.scratch)?;
         // What that build leaks counts only if this one leaves it there.
         let seeks_leaks = std::mem::take(&mut self.seeks_leaks);
-        self.step_as("create with the earlier build", CREATE, |test| test.scratch.apply(&[]))?;
+        self.step_as("create with the earlier build", CREATE, |test| test.scratch.apply(&[]).map_err(hint))?;
         self.seeks_leaks = seeks_leaks;
         self.scratch.environment.retain(|(name, _)| name != PLUGINS_VARIABLE);
         self.scratch.use_configuration(folder)?;
@@ -83,6 +83,16 @@ impl Test {
             }
             scratch.apply(&[]).map(|_| String::new())
         })
+    }
+}
+
+/// Terraform has no other way to say that a configuration is for another build.
+fn hint(fault: anyhow::Error) -> anyhow::Error {
+    match format!("{fault:#}").contains("Unsupported argument") {
+        true => {
+            fault.context("if the two builds need different configurations, name the earlier one's with --from-config")
+        }
+        false => fault,
     }
 }
 
@@ -104,7 +114,7 @@ fn check(scratch: &Scratch, earlier: &Earlier) -> Result<()> {
     ensure!(
         losses.is_empty(),
         "this build loses what the earlier one stored in {}. To rename an attribute, raise the resource's version and move \
-         the value in an upgrade hook. Declare what the API gives only once as `unreturned`",
+         the value in an upgrade hook; with no code, keep the name. Declare what the API gives only once as `unreturned`",
         losses.join(", ")
     );
     ensure_empty(scratch, &plan, "so this build would change what the earlier one made")

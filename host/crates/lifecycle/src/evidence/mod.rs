@@ -5,6 +5,7 @@ mod listed;
 mod memory;
 mod observe;
 mod patience;
+mod route;
 mod unique;
 mod witness;
 

@@ -14,7 +14,10 @@ use tfwasm_call::{Answer, Api, Exchange, Guest, Ledger, locked};
 use tfwasm_model::http::resolve_url;
 use url::{Position, Url};
 
-use super::memory::Turns;
+use super::{
+    memory::Turns,
+    route::{self, Doubt},
+};
 
 /// How long other reads get to show a sibling, where nothing else can be a witness.
 const SIBLING_PAUSES: [Duration; 3] =
@@ -135,7 +138,7 @@ impl Witnesses {
         let mut first = None;
         for parent in parents(&absence.url, api.endpoint.as_ref()) {
             match self.glance(guest, parent, absence, since).await {
-                Some(reply) if vouches(&reply, absence) => return Ok(()),
+                Some(reply) if vouches(&reply, absence) => return self.check_route(guest, reply, absence, since).await,
                 // Parents further up may be open to all, and so say nothing of this login.
                 Some(reply) if reply.answer.as_ref().is_some_and(|answer| answer.status == 401) => {
                     return Err(Some(reply));
@@ -146,6 +149,29 @@ impl Witnesses {
         let Some(sibling) = self.sibling(guest, &absence.url).await else { return Err(first) };
         let reply = self.glance(guest, sibling, absence, since).await;
         if reply.as_ref().and_then(direct).is_some_and(Answer::is_success) { Ok(()) } else { Err(first) }
+    }
+
+    async fn check_route(
+        &self,
+        guest: &mut dyn Guest,
+        parent: Exchange,
+        absence: &Exchange,
+        since: u64,
+    ) -> Result<(), Option<Exchange>> {
+        let probes = match route::doubt(&parent, absence) {
+            None => return Ok(()),
+            // The reply is not quoted, since it holds other objects' values.
+            Some(Doubt::Listed) => return Err(None),
+            Some(Doubt::Probe(probes)) => probes,
+        };
+        let mut first = None;
+        for url in probes {
+            match self.glance(guest, url, absence, since).await {
+                Some(reply) if reply.is_not_found() => first = first.or(Some(reply)),
+                _ => return Ok(()),
+            }
+        }
+        Err(first)
     }
 
     async fn sibling(&self, guest: &dyn Guest, object: &Url) -> Option<Url> {
