@@ -5,7 +5,7 @@ use crate::trial::Trial;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use tfwasm_tests::servers::{Kubernetes, OpenStack};
-use tfwasm_tests::{artifacts, json, tools};
+use tfwasm_tests::{Call, Launch, artifacts, json, tools};
 
 fn new_name() -> String {
     static MADE: AtomicUsize = AtomicUsize::new(0);
