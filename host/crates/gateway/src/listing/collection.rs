@@ -49,8 +49,8 @@ impl Collection {
 
     /// Whether nothing that was seen speaks against using an item for this read.
     pub fn may_serve(&self, listing: &Listing, keeps_private: bool) -> bool {
-        !(self.has_validators && keeps_private)
-            && !self.differences.iter().any(|place| likeness::matters(place, &listing.needs))
+        let may_keep_validator = self.has_validators && keeps_private;
+        !may_keep_validator && !self.differences.iter().any(|place| likeness::matters(place, &listing.needs))
     }
 
     pub fn is_listed(&self, id: &str) -> bool {
