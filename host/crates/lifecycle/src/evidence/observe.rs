@@ -145,15 +145,18 @@ impl Subject {
                 self.memory.witnesses.confirm(&absence);
                 return Ok(seen);
             }
-            if let Err(tried) = self.memory.witnesses.find(&mut *seen.call.guest, &absence, &api).await {
+            let witness = self.memory.witnesses.find(&mut *seen.call.guest, &absence, &api).await;
+            let again = self.read(Sought { is_check: true, may_use_lists: false, ..sought }, &mut Report::new()).await;
+            if let Err(tried) = witness
+                && again.as_ref().ok().is_none_or(Seen::is_gone)
+            {
                 let tried = tried.map_or(String::new(), |tried| format!(" {}", tried.quoted(self.secrets())));
                 let why = format!(
                     "Nothing shows that the API itself said so: it may be a gateway, or a wrong endpoint or login.{tried}"
                 );
                 return Err(self.unproven(&seen.call, &absence, &why));
             }
-            (witnessed, looks) = (Some(shape), looks + 1);
-            seen = self.read(Sought { is_check: true, may_use_lists: false, ..sought }, &mut Report::new()).await?;
+            (seen, witnessed, looks) = (again?, Some(shape), looks + 1);
         }
     }
 
