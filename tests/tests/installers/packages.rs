@@ -86,7 +86,7 @@ fn the_wheel_is_a_whole_set_up() {
     ws.edit(
         "depot/plugin.py",
         "\"shelves\", json=self",
-        "\"shelves\", json={\"room\": self.room, \"slots\": 1, \"by\": rooms.PREFIX}",
+        "\"shelves\", json={\"room\": self.room, \"slots\": self.slots, \"by\": rooms.PREFIX}",
     );
     assert_eq!(build_and_create(&ws, "depot")["by"], "1.0 ");
 }
