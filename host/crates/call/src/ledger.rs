@@ -14,6 +14,10 @@ use crate::{
 /// A long poll or list adds nothing to its first and last exchanges.
 const MAX_EXCHANGES: usize = 64;
 
+/// How the words begin with which an API says that a delete is done, or under way.
+const SUCCESS_WORDS: &[&str] =
+    &["ok", "succe", "deleted", "removed", "accepted", "done", "archiv", "trash", "reset", "schedul", "queued"];
+
 #[derive(Clone, Default)]
 pub struct Ledger(Vec<Exchange>);
 
@@ -101,8 +105,7 @@ impl Answer {
             let has = |known: &[&str]| {
                 known.iter().any(|known| words.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(known)))
             };
-            has(&["ok", "succe", "deleted", "removed", "accepted", "done"])
-                && !has(&["not", "cannot", "unable", "fail"])
+            has(SUCCESS_WORDS) && !has(&["not", "cannot", "unable", "fail"])
         };
         let mut messages =
             ["message", "msg", "errmsg", "detail", "reason"].iter().filter_map(|name| json[name].as_str());

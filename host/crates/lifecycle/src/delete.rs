@@ -16,9 +16,10 @@ use crate::{
 fn doubted(ledger: &Ledger) -> Option<&Exchange> {
     let last = |wanted: fn(&Exchange) -> bool| ledger.iter().rfind(|exchange| wanted(exchange));
     let decisive = last(|exchange| exchange.method == "DELETE").or_else(|| last(|exchange| exchange.is_write));
+    // A plugin that read afterwards has judged an unclear reply for itself, and may know a soft delete's mark.
+    let is_unchecked = ledger.last().is_some_and(|exchange| exchange.is_write);
     let is_plain = |exchange: &Exchange| {
-        exchange.success().is_some_and(|answer| !(exchange.is_write && answer.is_unclear()))
-            && !exchange.is_unconvincing()
+        exchange.success().is_some_and(|answer| !(is_unchecked && answer.is_unclear())) && !exchange.is_unconvincing()
     };
     decisive.or(ledger.last()).filter(|exchange| !is_plain(exchange))
 }
