@@ -132,7 +132,10 @@ resource "wasm_inventory_shelf" "one" {
 fn with_fault(fault: fn(&str, &Collection) -> Option<Reply>) -> (Outcome, Vec<Value>, (Workspace, Api)) {
     let shelves = Collection::new("/shelves");
     let served = shelves.clone();
-    let api = Api::start(move |request| fault(&request.method, &served).unwrap_or_else(|| served.handle(request)));
+    let api = Api::start(move |request| {
+        let verb = if request.line() == "GET /shelves" { "LIST" } else { &request.method };
+        fault(verb, &served).unwrap_or_else(|| served.handle(request))
+    });
     let ws = workspace(Core::Terraform, "inventory", SHELF);
     ws.env("INVENTORY_ENDPOINT", api.url()).write("bigger.tfvars", "slots = 6");
     let outcome = ws.tfwasm(&["test", "--record", "--update", "bigger.tfvars"]).fails();
@@ -180,7 +183,7 @@ fn an_import_that_would_change_the_object_fails_the_test() {
     let reads = std::sync::atomic::AtomicUsize::new(0);
     let shelves = Collection::new("/shelves");
     let api = Api::start(move |request| {
-        if request.method == "GET" && reads.fetch_add(1, std::sync::atomic::Ordering::SeqCst) == 1 {
+        if request.line() == "GET /shelves/1" && reads.fetch_add(1, std::sync::atomic::Ordering::SeqCst) == 1 {
             return Reply::json(200, json!({"id": "1", "room": "cellar", "slots": 5}));
         }
         shelves.handle(request)

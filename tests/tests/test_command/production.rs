@@ -45,7 +45,12 @@ fn a_read_that_misses_an_outside_edit_fails_the_test() {
     let (outcome, left, _) = with_fault(|method, shelves| {
         let (shelf, mut is_frozen) = (shelves.get("1")?, IS_FROZEN.lock().unwrap());
         *is_frozen |= shelf["slots"] == 6;
-        (method == "GET" && *is_frozen).then(|| Reply::json(200, json!({"id": "1", "room": "attic", "slots": 6})))
+        let frozen = json!({"id": "1", "room": "attic", "slots": 6});
+        match method {
+            "GET" if *is_frozen => Some(Reply::json(200, frozen)),
+            "LIST" if *is_frozen => Some(Reply::json(200, json!([frozen]))),
+            _ => None,
+        }
     });
     outcome.says("a read of wasm_inventory_shelf.one still gives the old slots").says("clean up ... ok");
     assert!(left.is_empty());
