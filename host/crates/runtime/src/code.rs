@@ -19,6 +19,7 @@ use crate::{
     engine::Tier,
     guest::State,
     pauses,
+    pool::{self, Pooled, Ready},
     weight::{self, Refusal},
 };
 
@@ -53,6 +54,9 @@ pub struct Code {
     source: OnceLock<Result<Source, String>>,
     first: tokio::sync::OnceCell<Result<(Tier, InstancePre<State>), String>>,
     optimized: OnceLock<InstancePre<State>>,
+    /// By tier.
+    pooled: [OnceLock<Option<Pooled>>; 2],
+    calls: AtomicU64,
     nanos_run: AtomicU64,
 }
 
@@ -62,8 +66,9 @@ impl Code {
         path: PathBuf,
         read: impl Fn(&Path) -> Result<Source, String> + Send + Sync + 'static,
     ) -> Arc<Code> {
-        let (source, first, optimized, nanos_run) = Default::default();
-        Arc::new(Code { path, runtime: runtime.clone(), read: Box::new(read), source, first, optimized, nanos_run })
+        let (source, first, optimized, pooled, calls, nanos_run) = Default::default();
+        let (runtime, read) = (runtime.clone(), Box::new(read));
+        Arc::new(Code { path, runtime, read, source, first, optimized, pooled, calls, nanos_run })
     }
 
     pub fn source(&self) -> Result<&Source, String> {
@@ -71,18 +76,22 @@ impl Code {
     }
 
     /// The code, ready to instantiate. An error says what is wrong with the file.
-    pub(super) async fn ready(self: &Arc<Self>) -> Result<&InstancePre<State>, String> {
+    pub(super) async fn ready(self: &Arc<Self>) -> Result<Ready, String> {
         let load = || async {
             let code = self.clone();
             let loaded = tokio::task::spawn_blocking(move || code.load());
             panics::caught(async { loaded.await.unwrap_or_else(|ended| resume_unwind(ended.into_panic())) }).await?
         };
-        let (_, first) = tokio::select! {
+        let (tier, first) = tokio::select! {
             biased;
             first = self.first.get_or_init(load) => first.as_ref().map_err(String::clone)?,
             () = self.runtime.interrupted.cancelled() => return Err("the run was interrupted before it was compiled".into()),
         };
-        Ok(self.optimized.get().unwrap_or(first))
+        let (tier, best) = self.optimized.get().map_or((*tier, first), |optimized| (Tier::Optimized, optimized));
+        let is_busy = self.calls.fetch_add(1, Ordering::Relaxed) >= pool::AFTER_CALLS;
+        let admit = || self.runtime.pool(tier)?.admit(best.component());
+        let pooled = is_busy.then(|| self.pooled[tier as usize].get_or_init(admit).as_ref()).flatten();
+        Ok(pooled.and_then(Pooled::take).unwrap_or_else(|| best.into()))
     }
 
     /// Caches this code for `twin` too, which must differ from it in custom sections alone, as by a stamp.

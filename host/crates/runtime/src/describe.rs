@@ -55,7 +55,8 @@ pub async fn describe(code: &Arc<Code>, limits: Limits) -> Result<Manifest, Stri
     if let Some(manifest) = cached {
         return Ok(manifest);
     }
-    let component = code.ready().await?.component();
+    let ready = code.ready().await?;
+    let component = ready.code.component();
     let journal = Journal::new(&code.runtime.log, format!("{} describe", code.path.display()), false);
     let call = Call::reading(Deadline::after(DEFAULT_TIMEOUT.min(limits.cpu * 4)), journal);
     let described =

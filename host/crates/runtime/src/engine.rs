@@ -6,9 +6,9 @@ use std::{
     time::Duration,
 };
 
-use wasmtime::{Config, Engine, Strategy, component::Linker};
+use wasmtime::{Config, Engine, InstanceAllocationStrategy, Strategy, component::Linker};
 
-use crate::{Runtime, guest::State, imports, machine, wasi};
+use crate::{Runtime, guest::State, imports, machine, pool::Pool, wasi};
 
 /// How often a computing guest gives up its thread and has its limits checked.
 const TICK: Duration = Duration::from_millis(20);
@@ -55,10 +55,11 @@ impl Tier {
         }
     }
 
-    fn build(self) -> wasmtime::Result<Compiler> {
+    pub fn build(self, allocation: InstanceAllocationStrategy) -> wasmtime::Result<Compiler> {
         let mut config = Config::new();
         config
             .strategy(if self == Tier::Quick { Strategy::Winch } else { Strategy::Cranelift })
+            .allocation_strategy(allocation)
             .epoch_interruption(true)
             .max_wasm_stack(1 << 20)
             .async_stack_size(3 << 20)
@@ -82,8 +83,12 @@ impl Tier {
 
 impl Runtime {
     pub(crate) fn compiler(&self, tier: Tier) -> Result<&Compiler, String> {
-        let made = self.compilers[tier as usize].get_or_init(|| tier.build().map_err(|cause| format!("{cause:#}")));
-        made.as_ref().map_err(String::clone)
+        let build = || tier.build(InstanceAllocationStrategy::OnDemand).map_err(|cause| format!("{cause:#}"));
+        self.compilers[tier as usize].get_or_init(build).as_ref().map_err(String::clone)
+    }
+
+    pub(crate) fn pool(&self, tier: Tier) -> Option<&Pool> {
+        self.pools[tier as usize].get_or_init(|| Pool::new(tier)).as_ref()
     }
 
     pub(crate) fn start_ticking(self: &Arc<Self>) {
@@ -93,7 +98,8 @@ impl Runtime {
                 while let Some(runtime) = weak.upgrade() {
                     std::thread::sleep(TICK);
                     let compilers = runtime.compilers.iter().filter_map(OnceLock::get).flatten();
-                    compilers.for_each(|compiler| compiler.engine.increment_epoch());
+                    let pooled = runtime.pools.iter().filter_map(OnceLock::get).flatten().map(|pool| &pool.compiler);
+                    compilers.chain(pooled).for_each(|compiler| compiler.engine.increment_epoch());
                 }
             });
         });

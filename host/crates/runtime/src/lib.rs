@@ -17,6 +17,7 @@ mod notes;
 mod output;
 mod pauses;
 mod place;
+mod pool;
 mod snapshot;
 mod wasi;
 mod wasi_http;
@@ -33,6 +34,7 @@ pub use code::{Code, Source};
 pub use describe::{INTERFACE_VERSION, describe};
 use engine::Compiler;
 pub use guest::WasmGuest;
+use pool::Pool;
 use tfwasm_call::{Diagnostic, Log};
 use tokio_util::sync::CancellationToken;
 
@@ -43,6 +45,7 @@ pub struct Runtime {
     cache: OnceLock<Result<Option<Cache>, Diagnostic>>,
     /// By tier.
     compilers: [OnceLock<Result<Compiler, String>>; 2],
+    pools: [OnceLock<Option<Pool>>; 2],
     interrupted: CancellationToken,
     ticking: OnceLock<()>,
     /// The memory of all running calls.

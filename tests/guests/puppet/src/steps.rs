@@ -1,6 +1,11 @@
 //! What each step does.
 
-use std::{env, fs, hash::BuildHasher, hint::black_box};
+use std::{
+    env, fs,
+    hash::BuildHasher,
+    hint::black_box,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 use serde_json::{Value, json};
 use wasip2::{
@@ -59,6 +64,7 @@ impl Run {
             "random" => wasip2::random::random::get_random_u64().into(),
             "hash" => std::hash::RandomState::new().hash_one(name).to_string().into(),
             "read" => fs::read_to_string(call::resolve_file(name, false)?).map_err(failure)?.into(),
+            "scribble" => scribble(amount).into(),
             _ => self.act(step, name, amount).map(|()| Value::Null)?,
         })
     }
@@ -129,4 +135,16 @@ fn through_wasi(step: &str, path: &str) -> Result<(), Error> {
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
     if depth == u64::MAX { 0 } else { recurse(depth + 1).rotate_left(3) ^ depth }
+}
+
+/// Marks a static and some MiB of new memory, and returns how many marks were there already.
+fn scribble(mebibytes: usize) -> usize {
+    static MARKS: AtomicUsize = AtomicUsize::new(1);
+    let start = core::arch::wasm32::memory_grow(0, mebibytes * 16) << 16;
+    // SAFETY: the allocator does not know of these pages.
+    let words = black_box(unsafe { std::slice::from_raw_parts_mut(start as *mut u64, mebibytes << 17) });
+    let found = words.iter().filter(|word| **word != 0).count();
+    words.fill(1);
+    black_box(words);
+    found + black_box(&MARKS).fetch_add(1, Ordering::Relaxed) - 1
 }
