@@ -122,6 +122,49 @@ fn functions_are_pure_whatever_the_plugin_was_granted() {
     ws.assert_empty_plan();
 }
 
+/// A plugin that is called often gets instances from a pool, which has fewer slots than there are calls here.
+#[test]
+fn a_busy_plugin_keeps_nothing_between_calls_and_has_the_same_limits() {
+    let ws = Workspace::new(Core::Terraform);
+    let scribble = |mebibytes| json!([step("sleep", 200), step("scribble", mebibytes)]);
+    let after = |earlier: &str, steps| json!({ "steps": steps, "depends_on": [format!("wasm_puppet_run.{earlier}")] });
+    let cases = ws.plugin("puppet").cases(
+        "provider \"wasm\" {\n puppet {\n sandbox { max_cpu = \"2s\" }\n}\n}",
+        json!({
+            "first": { "steps": scribble(1), "count": 40 },
+            "busy": with(after("first", scribble(12)), json!({ "count": 40 })),
+            "loop": after("busy", step("loop", ())),
+            "stack": after("busy", step("recurse", ())),
+            "memory": after("busy", step("grow", 600)),
+            "last": with(after("busy", scribble(12)), json!({ "count": 20 })),
+        }),
+    );
+    for (case, count) in [("first", 40), ("busy", 40), ("last", 20)] {
+        (0..count).for_each(|index| assert_eq!(cases.result(&format!("{case}[{index}]")), 0));
+    }
+    cases.failed("loop", &["more than 2s of CPU time"]);
+    cases.failed("stack", &["ran out of stack"]);
+    cases.failed("memory", &["more than 512 MiB"]);
+}
+
+#[test]
+fn a_large_reply_adds_to_the_memory_unless_that_is_set() {
+    let api = Api::start(|request| Reply::text(200, " ".repeat(if request.path == "/large" { 4 << 20 } else { 4 })));
+    let (ws, endpoint) = (Workspace::new(Core::Terraform), format!("endpoint = {:?}", api.url()));
+    let grow = |path: &str| json!([send(&format!("GET {path}")), send("GET small"), step("grow", 600)]);
+    let set = format!("{endpoint}\n sandbox {{ max_memory_mb = 512 }}");
+    let all =
+        [("large", endpoint.clone(), grow("large")), ("small", endpoint, grow("small")), ("set", set, grow("large"))];
+    let cases = ws.plugin("puppet").cases_apart(&all);
+    assert!(cases.instance("large").is_some(), "{}", cases.outcome);
+    cases.failed("small", &["more than 512 MiB"]);
+    cases.failed("set", &["more than 512 MiB"]);
+
+    ws.write("policy.toml", "allow_hosts = [\"127.0.0.1:*\"]\nmax_memory_mb = 512")
+        .env("TFWASM_POLICY", ws.path("policy.toml"));
+    ws.cases_apart(&all[..1]).failed("large", &["more than 512 MiB"]);
+}
+
 #[test]
 fn all_calls_together_have_four_gibibytes() {
     let meeting = Barrier::new(2);

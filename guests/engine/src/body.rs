@@ -9,7 +9,7 @@ use crate::{Engine, Operation, Send, Write, fields, request::Marks};
 
 impl Engine<'_> {
     pub(crate) fn body(&self, operation: &Operation, marks: &Marks, write: &Write) -> Result<Json> {
-        let current = marks.current.map(|current| &current.object);
+        let current = marks.current.map(|current| &*current.object);
         let mut body = match (operation.send, current) {
             (Send::Changed, _) => merge_patch(&write.before, &write.body),
             (Send::Merged, Some(current)) => {

@@ -1,5 +1,7 @@
 //! Making an object, and making sure that it is ours.
 
+use std::rc::Rc;
+
 use tfwasm_sdk::prelude::*;
 
 use crate::{
@@ -118,7 +120,7 @@ impl Engine<'_> {
                 ..found.clone()
             }),
             None if reply.kind == Kind::Object => {}
-            None => found.reply = Json::Null,
+            None => found.reply = Rc::default(),
         }
         let id = match self.await_job(job, &link, &found.key) {
             Ok(Ending::Done(id)) => id,

@@ -72,8 +72,9 @@ impl Engine<'_> {
         let is_changed = |object: &Json| {
             let is_reset = || {
                 let (projection, memory) = (self.api.project(known, object), self.memory());
+                let lacks = memory.lacking();
                 !projection.different.is_empty()
-                    || projection.missing.iter().any(|field| !memory.lacks(field))
+                    || projection.missing.iter().any(|field| !lacks(field))
             };
             !reply.is_negative() && (is_marked(object, known) || is_reset())
         };

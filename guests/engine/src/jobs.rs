@@ -110,7 +110,7 @@ impl Engine<'_> {
             if response.status() == 202 && response.bytes().is_empty() {
                 return Ok(None);
             }
-            let state: Json = response.json()?;
+            let state = response.parse()?;
             if let Some(failure) = job.status.failure(&state) {
                 let message = format!("the job has failed: {failure}; {}", said(&response));
                 return Ok(Some(Ending::Failed(Error::new(message))));

@@ -29,7 +29,7 @@ pub mod url;
 mod vacancy;
 mod wait;
 
-use std::cell::RefCell;
+use std::{cell::RefCell, rc::Rc};
 
 pub use description::*;
 use memory::Memory;
@@ -55,9 +55,9 @@ pub struct Found {
     /// Where it is.
     pub key: Key,
     /// The server's latest word on it. Null if a write's reply said nothing, and no read followed.
-    pub object: Json,
+    pub object: Rc<Json>,
     /// What the write's reply held, which may be the only sight of a secret.
-    pub reply: Json,
+    pub reply: Rc<Json>,
     /// Only in a checkpoint: the URL of a job that has yet to name the object. See
     /// [`Engine::resume`].
     pub job: Option<String>,

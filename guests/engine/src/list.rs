@@ -17,7 +17,7 @@ impl<'a> Engine<'a> {
             let object = object?;
             Ok(Found {
                 key: self.completed(&key, &object),
-                object,
+                object: object.into(),
                 ..Found::default()
             })
         }))

@@ -1,5 +1,7 @@
 //! What is learnt about one object, and kept in its private bytes.
 
+use std::collections::BTreeSet;
+
 use tfwasm_sdk::prelude::*;
 
 use crate::Engine;
@@ -10,7 +12,7 @@ const REDACTED: &str = "[redacted]";
 #[derive(Clone, Default, PartialEq)]
 pub struct Memory {
     /// The fields that the read after the last write lacked. Their absence is no drift.
-    pub unreturned: Vec<String>,
+    pub unreturned: BTreeSet<String>,
     /// No read has followed the last write, so the next one shows what is unreturned.
     pub is_unread: bool,
     /// What the object's id field holds, if that is not the id in its URL.
@@ -18,14 +20,17 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Whether a field is unreturned, even if a part of its stored name was taken for a secret.
-    pub fn lacks(&self, field: &str) -> bool {
-        let mut redacted = self
-            .unreturned
-            .iter()
-            .filter_map(|name| Some((name.split_once(REDACTED)?.0, name.rsplit_once(REDACTED)?.1)));
-        self.unreturned.iter().any(|name| name == field)
-            || redacted.any(|(start, end)| field.starts_with(start) && field.ends_with(end))
+    /// Tells whether a field is unreturned, even if a part of its stored name was taken for a secret.
+    pub fn lacking(&self) -> impl Fn(&str) -> bool {
+        let names = self.unreturned.iter();
+        let redacted: Vec<_> = names
+            .filter_map(|name| Some((name.split_once(REDACTED)?.0, name.rsplit_once(REDACTED)?.1)))
+            .collect();
+        move |field| {
+            let fits =
+                |(start, end): &(&str, &str)| field.starts_with(start) && field.ends_with(end);
+            self.unreturned.contains(field) || redacted.iter().any(fits)
+        }
     }
 
     /// The bytes are the array of unreturned fields, or an object if there is more to say.

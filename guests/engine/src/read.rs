@@ -1,5 +1,7 @@
 //! Reading one object.
 
+use std::rc::Rc;
+
 use tfwasm_model::http::is_refusal;
 use tfwasm_sdk::prelude::*;
 
@@ -12,7 +14,7 @@ use crate::{
 
 /// One sight of an object.
 pub(crate) struct Seen {
-    pub object: Json,
+    pub object: Rc<Json>,
     pub etag: Option<String>,
     /// A redirect led to it.
     pub has_moved: bool,
@@ -67,8 +69,9 @@ impl<'a> Engine<'a> {
     /// What the read's reply holds within its envelope, be it any JSON. Finding nothing is an error.
     pub fn look_up(&self, key: &Key) -> Result<Json> {
         let response = self.read_request(key)?.send()?;
-        let whole = response.json()?;
-        let contents = fields::get(&whole, &self.api.read.response_envelope).cloned();
+        let mut whole = response.parse()?;
+        let envelope = fields::pointer(&self.api.read.response_envelope);
+        let contents = whole.pointer_mut(&envelope).map(Json::take);
         contents.ok_or_else(|| self.unenveloped(&response, &whole))
     }
 
@@ -115,7 +118,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Polls, starting from one sight of the object, until its own status is ready.
-    pub(crate) fn await_ready(&self, key: &Key, ours: &Json, object: Json) -> Result<Json> {
+    pub(crate) fn await_ready(&self, key: &Key, ours: &Json, object: Rc<Json>) -> Result<Rc<Json>> {
         let Some(poll) = &self.api.poll else {
             return Ok(object);
         };
@@ -165,7 +168,8 @@ impl<'a> Engine<'a> {
         }
         let (projection, memory) = (self.api.project(known, object), self.memory());
         let mut declared = known.as_object().into_iter().flatten();
-        let is_expected = |field: &String| !memory.is_unread && !memory.lacks(field);
+        let lacks = memory.lacking();
+        let is_expected = |field: &String| !memory.is_unread && !lacks(field);
         if projection.missing.iter().any(is_expected)
             && declared.all(|(name, _)| object.get(name).is_none())
         {
@@ -209,10 +213,10 @@ impl<'a> Engine<'a> {
             bail!("the read was answered with a web page; {}", said(&response));
         }
         let is_bare = self.api.bare_reads;
-        let whole: Json = match response.json() {
+        let whole: Rc<Json> = Rc::new(match response.parse() {
             Err(_) if is_bare => response.text().ok().filter(|text| !text.is_empty()).into(),
             whole => whole?,
-        };
+        });
         let object = self.open(&whole, &self.api.read.response_envelope, ours);
         let object = object.ok_or_else(|| self.unenveloped(&response, &whole))?;
         // A refusal may name the object, but holds little else.
@@ -238,7 +242,7 @@ impl<'a> Engine<'a> {
                 .map(Into::into)
                 .or(fields::text(object, "etag")),
             has_moved: !url::bare(response.url()).ends_with(url::bare(&self.place(key))),
-            object: object.clone(),
+            object: reply::part_of(&whole, object),
         }))
     }
 

@@ -22,8 +22,12 @@ fn outline(json: &Json) -> Json {
             .map(|(name, member)| (name.clone(), outline(member)))
             .collect(),
         Json::Array(items) => {
-            let mut outlines: Vec<_> = items.iter().map(outline).collect();
-            outlines.dedup();
+            let mut outlines = Vec::new();
+            for item in items.iter().map(outline) {
+                if outlines.last() != Some(&item) {
+                    outlines.push(item);
+                }
+            }
             outlines.into()
         }
         _ => Json::Null,

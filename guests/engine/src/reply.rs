@@ -1,5 +1,7 @@
 //! What a successful reply to a write says. It can be any JSON at all, or none.
 
+use std::rc::Rc;
+
 use tfwasm_model::http::{denies, is_refusal, is_web_page, quote};
 use tfwasm_sdk::{prelude::*, serde_json};
 
@@ -34,9 +36,9 @@ pub struct Reply {
     pub response: Response,
     pub kind: Kind,
     /// The whole body, or its text if it is not JSON.
-    pub whole: Json,
+    pub whole: Rc<Json>,
     /// What is within the envelope, or null.
-    pub contents: Json,
+    pub contents: Rc<Json>,
 }
 
 impl Reply {
@@ -50,7 +52,7 @@ impl Reply {
     }
 
     /// The object, if this is the last word on it.
-    pub fn outcome(&self) -> Option<&Json> {
+    pub fn outcome(&self) -> Option<&Rc<Json>> {
         (self.kind == Kind::Object && !self.is_accepted()).then_some(&self.contents)
     }
 
@@ -71,6 +73,14 @@ pub fn said(response: &Response) -> String {
     }
 }
 
+/// A reply may be large, so one with no envelope is not copied.
+pub fn part_of(whole: &Rc<Json>, part: &Json) -> Rc<Json> {
+    match std::ptr::eq(&**whole, part) {
+        true => whole.clone(),
+        false => part.clone().into(),
+    }
+}
+
 pub fn is_page(response: &Response) -> bool {
     is_web_page(response.header("content-type"), response.bytes())
 }
@@ -84,10 +94,11 @@ impl Engine<'_> {
     ) -> Result<Reply> {
         let response = response.success()?;
         let whole = serde_json::from_slice(response.bytes());
-        let whole = whole.unwrap_or_else(|_| response.text().unwrap_or("").trim().into());
+        let whole: Rc<Json> =
+            Rc::new(whole.unwrap_or_else(|_| response.text().unwrap_or("").trim().into()));
         let contents = self
             .open(&whole, &operation.response_envelope, ours)
-            .cloned()
+            .map(|contents| part_of(&whole, contents))
             .unwrap_or_default();
         let is_made = response.status() == 201;
         // A refusal may repeat what was sent, but gives no id to a new object.

@@ -8,7 +8,8 @@ impl Engine<'_> {
     /// The declared fields as a refresh stores them. One that the API never returns keeps its value.
     pub fn refreshed(&self, declared: &Json, actual: &Json) -> Json {
         let memory = self.memory();
-        let is_unreturned = |field: &str| memory.is_unread || memory.lacks(field);
+        let lacks = memory.lacking();
+        let is_unreturned = |field: &str| memory.is_unread || lacks(field);
         let projection = self.api.project_keeping(declared, actual, &is_unreturned);
         self.learn(|memory| {
             memory.unreturned = projection

@@ -1,6 +1,6 @@
 //! Changing an object, and seeing that it changed.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 use tfwasm_model::same_form;
 use tfwasm_sdk::prelude::*;
@@ -24,7 +24,7 @@ impl Engine<'_> {
             key: self.key_after(&reply, key, write)?,
             object: reply.outcome().cloned().unwrap_or_default(),
             reply: if had_job && reply.kind != Kind::Object {
-                Json::Null
+                Rc::default()
             } else {
                 reply.contents.clone()
             },
@@ -76,7 +76,7 @@ impl Engine<'_> {
         let is_fresh = self.api.poll.is_some() || self.shows_change(write, &object);
         let replied = std::mem::replace(&mut found.object, object);
         if is_answered && !is_fresh {
-            fields::lay_over(&mut found.object, &replied);
+            fields::lay_over(Rc::make_mut(&mut found.object), &replied);
         }
         Ok(found)
     }
@@ -106,7 +106,7 @@ impl Engine<'_> {
         // Only the reply can tell a lagging read from a value that the server rewrites.
         let taken = self
             .api
-            .project(&write.body, reply.outcome().unwrap_or(&Json::Null))
+            .project(&write.body, reply.outcome().map_or(&Json::Null, |it| it))
             .same;
         let is_current = |object: &Json| {
             self.stale_fields(&write, &reply, object)
@@ -145,7 +145,7 @@ impl Engine<'_> {
         );
         let replied = self
             .api
-            .project(&write.body, reply.outcome().unwrap_or(&Json::Null));
+            .project(&write.body, reply.outcome().map_or(&Json::Null, |it| it));
         let was = self.api.project(&write.body, &write.before);
         let is_changed = |field: &String| !was.same.contains(field);
         // State holds our spelling and our order, which need not be the server's.

@@ -1,7 +1,7 @@
 //! What counts as drift.
 
-use crate::Scene;
-use tfwasm_tests::{Reply, json};
+use crate::{Scene, ok};
+use tfwasm_tests::{Reply, Value, json};
 
 #[test]
 fn unordered_items_of_different_shapes_still_show_drift() {
@@ -64,4 +64,18 @@ fn a_soft_deleted_object_is_made_again() {
         scene.ws.apply().says("1 added");
         assert_ne!(scene.stored("id"), id);
     }
+}
+
+#[test]
+fn drift_shows_in_a_reply_of_20_mib_of_small_objects() {
+    let scene = Scene::new();
+    let members = Value::from(vec![json!({"id": 100_000, "name": "small"}); 750_000]).to_string();
+    let answer = |name: &str| {
+        let body = format!(r#"{{"id": 1, "name": "{name}", "members": {members}}}"#);
+        scene.quirk(move |_, _| Some(ok(&body)));
+    };
+    answer("a");
+    scene.declare(r#"body = { name = "a" }"#).apply().says("1 added");
+    answer("edited");
+    scene.ws.plan().says(r#""edited" -> "a""#);
 }

@@ -4,7 +4,7 @@ mod pages;
 mod reply;
 
 pub use pages::{Address, Fetched, Layout, Lists, NextPage, Page, Slot};
-pub use reply::{denies, failure, is_refusal, is_web_page, quote, without_bom};
+pub use reply::{denies, failure, is_refusal, is_unclear, is_web_page, quote, without_bom};
 use url::Url;
 
 /// Resolves a plugin's URL: an absolute one stands, and a relative one is appended to the endpoint.

@@ -20,6 +20,10 @@ const MESSAGE_MEMBERS: &[&str] = &[
     "errors",
 ];
 
+/// How the words begin with which an API says that a delete is done, or under way.
+const SUCCESS_WORDS: &[&str] =
+    &["ok", "succe", "deleted", "removed", "accepted", "done", "archiv", "trash", "reset", "schedul", "queued"];
+
 /// The message for a status outside 200 to 299. `redact` sees the server's words before they are
 /// cut short, so that no part of a secret survives.
 pub fn failure(method: &str, url: &str, status: u16, body: &[u8], redact: impl Fn(&str) -> String) -> Option<String> {
@@ -95,6 +99,23 @@ pub fn is_refusal(reply: &Json) -> bool {
     denies(reply)
         || has_errors(reply)
         || ["status", "result"].iter().any(|name| reply[name].as_str().is_some_and(is_failure))
+}
+
+/// Whether the reply to a delete holds a failing code, or a message with no word of success. A `title` or a
+/// `description` is no message here: a reply may be the deleted object.
+pub fn is_unclear(reply: &Json) -> bool {
+    let mut codes = ["code", "errcode", "error_code", "errorCode", "errno", "ret", "status", "statusCode"].iter();
+    let fails = |code: i64| code != 0 && !(200..300).contains(&code);
+    let says_yes = |words: &str| {
+        let words = words.to_lowercase();
+        let has = |known: &[&str]| {
+            known.iter().any(|known| words.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(known)))
+        };
+        has(SUCCESS_WORDS) && !has(&["not", "cannot", "unable", "fail"])
+    };
+    let mut messages = ["message", "msg", "errmsg", "detail", "reason"].iter().filter_map(|name| reply[name].as_str());
+    codes.any(|name| reply[name].as_i64().is_some_and(fails))
+        || messages.any(|words| !words.is_empty() && !says_yes(words))
 }
 
 pub(super) fn explanation(json: &Json) -> Option<String> {

@@ -61,7 +61,8 @@ impl Response {
         }
     }
 
-    pub(super) fn parse(&self) -> Result<Json> {
+    /// As [`json`](Self::json) for plain [`Json`], in half the memory.
+    pub fn parse(&self) -> Result<Json> {
         let body = self.bytes();
         let body = body
             .strip_prefix("\u{feff}".as_bytes())

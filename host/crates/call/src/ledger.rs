@@ -3,7 +3,7 @@
 use std::{fmt, sync::OnceLock};
 
 use serde_json::Value as Json;
-use tfwasm_model::http::{denies, is_refusal, is_web_page, quote};
+use tfwasm_model::http::{denies, is_refusal, is_unclear, is_web_page, quote};
 use url::Url;
 
 use crate::{
@@ -13,10 +13,6 @@ use crate::{
 
 /// A long poll or list adds nothing to its first and last exchanges.
 const MAX_EXCHANGES: usize = 64;
-
-/// How the words begin with which an API says that a delete is done, or under way.
-const SUCCESS_WORDS: &[&str] =
-    &["ok", "succe", "deleted", "removed", "accepted", "done", "archiv", "trash", "reset", "schedul", "queued"];
 
 #[derive(Clone, Default)]
 pub struct Ledger(Vec<Exchange>);
@@ -43,6 +39,8 @@ pub struct Answer {
     pub media_type: String,
     pub location: Option<String>,
     pub is_page: bool,
+    /// Of the whole body.
+    pub length: usize,
     /// The start of the body.
     pub head: Vec<u8>,
     json: OnceLock<Option<Json>>,
@@ -69,6 +67,7 @@ impl Answer {
                 .to_lowercase(),
             location: header("location").map(str::to_owned),
             is_page: is_web_page(content_type, &head),
+            length: response.body.len(),
             head,
             json: OnceLock::new(),
         }
@@ -95,22 +94,8 @@ impl Answer {
         self.json().is_some_and(is_refusal)
     }
 
-    /// Whether it is a 200 that holds a failing code, or a message with no word of success.
     pub fn is_unclear(&self) -> bool {
-        let Some(json) = self.json().filter(|_| self.status == 200) else { return false };
-        let mut codes = ["code", "errcode", "error_code", "errorCode", "errno", "ret", "status", "statusCode"].iter();
-        let fails = |code: i64| code != 0 && !(200..300).contains(&code);
-        let says_yes = |words: &str| {
-            let words = words.to_lowercase();
-            let has = |known: &[&str]| {
-                known.iter().any(|known| words.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(known)))
-            };
-            has(SUCCESS_WORDS) && !has(&["not", "cannot", "unable", "fail"])
-        };
-        let mut messages =
-            ["message", "msg", "errmsg", "detail", "reason"].iter().filter_map(|name| json[name].as_str());
-        codes.any(|name| json[name].as_i64().is_some_and(fails))
-            || messages.any(|words| !words.is_empty() && !says_yes(words))
+        self.status == 200 && self.json().is_some_and(is_unclear)
     }
 
     /// Whether `test` holds for its `Location`, for a string or number in its JSON, or else for its text.

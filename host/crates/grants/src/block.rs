@@ -13,9 +13,20 @@ pub(crate) fn texts(name: &str, description: &str) -> Attribute {
     Attribute::optional(name, Type::list(Type::String), description)
 }
 
-/// The attributes of the block. Every setting is optional here: a variable may supply it, and a run
-/// that only calls functions needs none.
+/// The attributes of the block.
 pub fn attributes(manifest: &Manifest) -> Vec<Attribute> {
+    own(manifest).into_iter().chain(shared()).collect()
+}
+
+/// Every setting is optional here: a variable may supply it, and a run that only calls functions needs none.
+pub fn own(manifest: &Manifest) -> Vec<Attribute> {
+    let settings =
+        manifest.settings.iter().map(|setting| Attribute { required: false, optional: true, ..setting.clone() });
+    settings.chain([text(manifest.endpoint_name(), "The API's base URL. Writing it grants its origin.")]).collect()
+}
+
+/// What is the same for every plugin.
+pub fn shared() -> Vec<Attribute> {
     let number = |name: &str, ty: Type, min: serde_json::Number, description: &str| Attribute {
         range: Some(Bounds { min: Some(min), max: Some(1_000_000.into()) }),
         ..Attribute::optional(name, ty, description)
@@ -39,18 +50,19 @@ pub fn attributes(manifest: &Manifest) -> Vec<Attribute> {
         texts("allow_env", "Variables to read, such as `OS_*`."),
         texts("read_dirs", "Folders to read."),
         texts("write_dirs", "Folders to read and write."),
-        number("max_memory_mb", Type::Integer, 1.into(), "Memory for one call; 512 by default."),
+        number(
+            "max_memory_mb",
+            Type::Integer,
+            1.into(),
+            "Memory for one call; by default 512, and more for a large reply.",
+        ),
         text("max_cpu", "CPU time for one call; `30s` by default."),
     ];
-    let settings =
-        manifest.settings.iter().map(|setting| Attribute { required: false, optional: true, ..setting.clone() });
-    let hosts_own = [
-        text(manifest.endpoint_name(), "The API's base URL. Writing it grants its origin."),
+    vec![
         Attribute::block("auth", auth::attributes(), "Credentials, which stay outside the sandbox."),
         Attribute::block("http", http, "How requests are sent."),
         Attribute::block("sandbox", sandbox, "What the plugin may reach."),
-    ];
-    settings.chain(hosts_own).collect()
+    ]
 }
 
 #[derive(Clone, Default, Deserialize)]

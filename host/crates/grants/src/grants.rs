@@ -89,6 +89,7 @@ impl Grants {
         let usual = around.default_limits();
         let limits = Limits {
             memory_mb: sandbox.max_memory_mb.unwrap_or(usual.memory_mb),
+            is_elastic: usual.is_elastic && sandbox.max_memory_mb.is_none(),
             cpu: sandbox.max_cpu.as_deref().map_or(Ok(usual.cpu), text::duration)?,
         };
 

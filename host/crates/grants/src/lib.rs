@@ -24,12 +24,14 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub memory_mb: u64,
+    /// Nobody has set the memory, so a large reply may add to it.
+    pub is_elastic: bool,
     pub cpu: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { memory_mb: 512, cpu: Duration::from_secs(30) }
+        Limits { memory_mb: 512, is_elastic: true, cpu: Duration::from_secs(30) }
     }
 }
 
@@ -66,6 +68,6 @@ impl Surroundings {
     pub fn default_limits(&self) -> Limits {
         let usual = Limits::default();
         let ceiling = self.policy.as_ref().map_or(usual, Policy::limits);
-        Limits { memory_mb: usual.memory_mb.min(ceiling.memory_mb), cpu: usual.cpu.min(ceiling.cpu) }
+        Limits { memory_mb: usual.memory_mb.min(ceiling.memory_mb), cpu: usual.cpu.min(ceiling.cpu), ..ceiling }
     }
 }

@@ -200,6 +200,7 @@ impl Policy {
         let usual = Limits::default();
         Limits {
             memory_mb: self.max_memory_mb.unwrap_or(usual.memory_mb),
+            is_elastic: self.max_memory_mb.is_none(),
             cpu: self.max_cpu.map_or(usual.cpu, |span| span.0),
         }
     }

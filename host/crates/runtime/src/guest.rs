@@ -55,7 +55,7 @@ pub struct State {
     pub(super) concealed_bytes: usize,
     pub(super) listings: usize,
     pub(super) buffers: Buffers,
-    memory: Memory,
+    pub(super) memory: Memory,
 }
 
 impl WasmGuest {
@@ -92,14 +92,13 @@ impl WasmGuest {
         let call = self.conversation.call.clone();
         let unloadable = |cause| format!("{} cannot be loaded: {cause}", self.code.path.display());
         let ready = call.deadline.interruptible(self.code.ready()).await?.map_err(unloadable)?;
-        let export = describe::find(ready.component(), interface, function).map_err(unloadable)?;
+        let export = describe::find(ready.code.component(), interface, function).map_err(unloadable)?;
         let (stdout, stderr) = (Output::default(), Output::default());
         let wasi = wasi::context(&self.scope, &stdout, &stderr).map_err(|cause| format!("{cause:#}"))?;
-        let ready = ready.clone();
-        let mut store = self.store(ready.engine(), wasi);
+        let mut store = self.store(ready.code.engine(), wasi);
 
         let run = async {
-            let instance = ready.instantiate_async(&mut store).await?;
+            let instance = ready.code.instantiate_async(&mut store).await?;
             instance.get_typed_func::<P, (R,)>(&mut store, export)?.call_async(&mut store, parameters).await
         };
         let mut cpu = Duration::ZERO;
@@ -136,7 +135,7 @@ impl WasmGuest {
             concealed_bytes: 0,
             listings: 0,
             buffers: Buffers::default(),
-            memory: Memory::new(self.limits.memory_mb, self.code.runtime.total_bytes.clone()),
+            memory: Memory::new(self.limits, self.code.runtime.total_bytes.clone()),
         };
         let mut store = Store::new(engine, state);
         store.limiter(|state| &mut state.memory);

@@ -50,6 +50,8 @@ impl State {
         let access = self.access()?;
         let talk = &mut self.conversation;
         let outcome = work(&access.gateway, talk).await;
+        let answer = talk.findings.ledger.last().and_then(|last| last.answer.as_ref());
+        self.memory.make_room_for(answer.map_or(0, |answer| answer.length));
         let is_anonymous = talk.findings.ledger.last().is_some_and(|last| !last.signed_in);
         if talk.findings.ledger.status().is_some_and(|status| status == 401 || (status == 403 && is_anonymous)) {
             talk.findings.refused.allow_env.extend(access.grants.login_needs.allow_env.iter().cloned());

@@ -10,11 +10,16 @@ use std::{
     time::Duration,
 };
 
+use tfwasm_grants::Limits;
 use wasmtime::{ResourceLimiter, bail};
 
 const MAX_TOTAL_BYTES: u64 = 4 << 30;
 
+/// Parsed, a reply of small objects takes about 20 times its size, and a write holds two replies.
+const BYTES_PER_REPLY_BYTE: u64 = 48;
+
 pub struct Memory {
+    limits: Limits,
     limit_mb: u64,
     bytes: u64,
     /// Of all running calls.
@@ -22,8 +27,16 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(limit_mb: u64, total_bytes: Arc<AtomicU64>) -> Self {
-        Memory { limit_mb, bytes: 0, total_bytes }
+    pub fn new(limits: Limits, total_bytes: Arc<AtomicU64>) -> Self {
+        Memory { limits, limit_mb: limits.memory_mb, bytes: 0, total_bytes }
+    }
+
+    /// Only the largest reply counts, so that a loop of requests gains nothing.
+    pub fn make_room_for(&mut self, reply_bytes: usize) {
+        if self.limits.is_elastic {
+            let room_mb = (reply_bytes as u64 * BYTES_PER_REPLY_BYTE) >> 20;
+            self.limit_mb = self.limit_mb.max(self.limits.memory_mb + room_mb);
+        }
     }
 
     fn take(&mut self, more: u64) -> wasmtime::Result<bool> {
