@@ -9,7 +9,7 @@ use tfwasm_call::{Diagnostic, Log, Report, Secrets, locked};
 use tfwasm_gateway::{Commons, recording::Tape};
 use tfwasm_grants::block;
 use tfwasm_lifecycle::{Category, Leases, Subject, call_function, problems};
-use tfwasm_model::{Attribute, Function, Path, Type, Value};
+use tfwasm_model::{Attribute, Function, Manifest, Path, Type, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::{catalog::Catalog, wiring::Configured};
@@ -18,7 +18,6 @@ pub struct Provider {
     pub catalog: Catalog,
     pub leases: Leases,
     commons: Arc<Commons>,
-    config_type: OnceLock<Type>,
     hinted: Once,
     run: Mutex<Run>,
 }
@@ -54,8 +53,8 @@ impl Provider {
 
     pub fn with_tape(catalog: Catalog, log: &Log, tape: Option<Arc<Tape>>) -> Self {
         let commons = Commons::new(log.clone(), tape);
-        let (leases, config_type, run) = Default::default();
-        Provider { catalog, leases, commons, config_type, hinted: Once::new(), run }
+        let (leases, run) = Default::default();
+        Provider { catalog, leases, commons, hinted: Once::new(), run }
     }
 
     pub fn secrets(&self) -> &Secrets {
@@ -67,15 +66,23 @@ impl Provider {
         locked(&self.run).stop.cancel();
     }
 
-    /// The type of the provider block: one block for each plugin, or a named provider's own.
-    pub fn config_type(&self) -> &Type {
-        self.config_type.get_or_init(|| {
-            let mut manifests = self.catalog.plugins.iter().map(|plugin| &*plugin.manifest);
-            Type::Object(match self.catalog.around.named {
-                Some(_) => manifests.next().map(block::attributes).unwrap_or_default(),
-                None => manifests.map(|m| Attribute::block(&m.name, block::attributes(m), &m.description)).collect(),
-            })
+    /// The type of the provider block: one block for each plugin, or a named provider's own. In a crowded folder it
+    /// would be slow to make, so the block of a plugin that is not written has no attributes here.
+    pub fn config_type(&self, is_written: impl Fn(usize, &str) -> bool) -> Type {
+        let mut manifests = self.catalog.plugins.iter().map(|plugin| &*plugin.manifest);
+        let block = |(position, manifest): (usize, &Manifest)| {
+            let attributes =
+                if is_written(position, &manifest.name) { block::attributes(manifest) } else { Vec::new() };
+            Attribute::block(&manifest.name, attributes, "")
+        };
+        Type::Object(match self.catalog.around.named {
+            Some(_) => manifests.next().map(block::attributes).unwrap_or_default(),
+            None => manifests.enumerate().map(block).collect(),
         })
+    }
+
+    fn type_of(&self, config: &Value) -> Type {
+        self.config_type(|position, _| !config.at(position).is_null())
     }
 
     /// A module's plugin has a block too, but only so that writing it leads to the command that adds the plugin.
@@ -84,7 +91,7 @@ impl Provider {
         let is_written = |position: usize| if is_named { !config.is_empty() } else { !config.at(position).is_null() };
         let written = self.catalog.plugins.iter().enumerate().filter(|(position, _)| is_written(*position));
         let refusals: Report = written.filter_map(|(_, plugin)| plugin.check_trusted().err()).collect();
-        let faults = if refusals.is_empty() { problems(config, self.config_type()) } else { refusals };
+        let faults = if refusals.is_empty() { problems(config, &self.type_of(config)) } else { refusals };
         faults.into_iter().chain(self.hints()).collect()
     }
 
@@ -97,7 +104,7 @@ impl Provider {
 
     /// Starts a run. A block that was written is checked now, and any other when its plugin is used.
     pub fn configure(&self, config: Value) -> Report {
-        self.secrets().conceal_settings(&config, self.config_type());
+        self.secrets().conceal_settings(&config, &self.type_of(&config));
         let is_named = self.catalog.around.named.is_some();
         let blocks = match config {
             Value::Object(blocks) if !is_named => blocks,
@@ -143,9 +150,9 @@ impl Provider {
         };
         let (position, name) = self.catalog.split_type(type_name).ok_or_else(missing)?;
         self.catalog.plugins[position].check_use(Some(category), name, &self.catalog.around)?;
-        let manifest = self.catalog.plugins[position].declaring(category, name)?;
+        let manifest = self.catalog.plugins[position].declaring(name)?;
         let plugin = self.plugin(&mut run, position, Value::Null);
-        let found = Subject::declared_in(&manifest, plugin, category, name, type_name);
+        let found = Subject::new(&manifest, plugin, category, name, type_name);
         Ok(run.subjects.entry(full).or_insert(Arc::new(found.ok_or_else(missing)?)).clone())
     }
 

@@ -4,10 +4,13 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
+use rustls::crypto::ring::kx_group::{SECP256R1, SECP384R1, X25519};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup};
 use rustls::pki_types::CertificateDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::{ClientConfig, ClientConnection, HandshakeKind, RootCertStore};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::Arc;
 use tfwasm_tests::{Authority, Call, Core, Identity, Launch, Outcome, Workspace, artifacts, crypto, json, under_both};
@@ -16,10 +19,15 @@ under_both!(it_ends_when_told_and_can_listen_on_tcp, logs_arrive_at_their_levels
 
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
-fn tls_client(server: &CertificateDer<'static>, identity: Option<&Identity>) -> ClientConfig {
+fn tls_client(
+    server: &CertificateDer<'static>,
+    identity: Option<&Identity>,
+    groups: &[&'static dyn SupportedKxGroup],
+) -> ClientConfig {
     let mut roots = RootCertStore::empty();
     roots.add(server.clone()).unwrap();
-    let builder = ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions().unwrap();
+    let provider = CryptoProvider { kx_groups: groups.to_vec(), ..CryptoProvider::clone(&crypto()) };
+    let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions().unwrap();
     let builder = builder.with_root_certificates(roots);
     let mut config = match identity.map(Identity::der) {
         None => builder.with_no_client_auth(),
@@ -51,7 +59,7 @@ fn only_the_holder_of_cores_certificate_gets_in() {
     let server = BASE64_STANDARD_NO_PAD.decode(server).unwrap().into();
     let call = |scheme: &str, identity: Option<&Identity>, method: &str| {
         let client = reqwest::Client::builder().no_proxy().unix_socket(socket).http2_prior_knowledge();
-        let client = client.tls_backend_preconfigured(tls_client(&server, identity)).build().unwrap();
+        let client = client.tls_backend_preconfigured(tls_client(&server, identity, &[X25519])).build().unwrap();
         let request = client.post(format!("{scheme}://localhost/{method}"));
         request.header("content-type", "application/grpc").body(vec![0; 5]).try_call()
     };
@@ -62,6 +70,14 @@ fn only_the_holder_of_cores_certificate_gets_in() {
         assert!(schema(scheme, identity).is_err());
     }
     assert!(schema("https", Some(&core)).unwrap().body.contains("wasm_hello_greeting"));
+
+    // The client's first choice is taken, with no second hello. A FIPS build has no X25519.
+    for groups in [[X25519, SECP384R1], [SECP256R1, SECP384R1]] {
+        let config = Arc::new(tls_client(&server, Some(&core), &groups));
+        let mut client = ClientConnection::new(config, "localhost".try_into().unwrap()).unwrap();
+        client.complete_io(&mut UnixStream::connect(socket).unwrap()).unwrap();
+        assert_eq!(client.handshake_kind(), Some(HandshakeKind::Full));
+    }
 
     // The provider need not answer this before it ends.
     let _ = call("https", Some(&core), "plugin.GRPCController/Shutdown");

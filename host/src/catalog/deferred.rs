@@ -2,66 +2,38 @@
 //!
 //! Terraform launches the provider three times for a plan, asks only the first for the schema, and mostly uses few types.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
-use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 use tfwasm_call::Diagnostic;
-use tfwasm_lifecycle::Category;
-use tfwasm_model::{Manifest, parse_json};
+use tfwasm_model::Manifest;
 use tfwasm_runtime::Source;
 
 use super::{Plugin, invalid_schema, stamp::Head};
 
-/// A smaller stamp is quicker to read at once.
-const MIN_BYTES: usize = 32 << 10;
-
 pub(super) struct Deferred {
     head: Arc<Head>,
-    /// JSON arrays, as places in the head.
-    resources: Option<Place>,
-    data_sources: Option<Place>,
     digest: OnceLock<String>,
+    whole: OnceLock<Result<Arc<Manifest>, Diagnostic>>,
 }
 
-type Place = std::ops::Range<usize>;
-
 impl Deferred {
-    /// The manifest without those types, if that is worth while.
-    pub fn split(head: &Arc<Head>) -> Option<(Manifest, Deferred)> {
-        let mut members: BTreeMap<&str, &RawValue> = (head.bytes.len() >= MIN_BYTES).then(|| head.skim())??;
-        let [resources, data_sources] = ["resources", "data_sources"].map(|name| {
-            let text = members.remove(name)?.get();
-            let start = text.as_ptr().addr() - head.bytes.as_ptr().addr();
-            Some(start..start + text.len())
-        });
-        let rest = parse_json(&serde_json::to_vec(&members).ok()?).ok()?;
-        Some((rest, Deferred { head: head.clone(), resources, data_sources, digest: OnceLock::new() }))
-    }
-
-    /// Those of an array's types whose text holds `part`.
-    fn read<T: DeserializeOwned>(&self, array: &Option<Place>, part: &str) -> Result<Vec<T>, String> {
-        let Some(array) = array.clone() else { return Ok(Vec::new()) };
-        let types: Vec<&RawValue> = serde_json::from_slice(&self.head.bytes[array]).map_err(|e| e.to_string())?;
-        let wanted = types.iter().map(|raw| raw.get()).filter(|text| text.contains(part));
-        wanted.map(|text| parse_json(text.as_bytes()).map_err(|cause| format!("the manifest {cause}"))).collect()
+    pub fn of(head: &Arc<Head>) -> Option<Deferred> {
+        head.has_types_apart().then(|| Deferred { head: head.clone(), digest: OnceLock::new(), whole: OnceLock::new() })
     }
 }
 
 impl Plugin {
     /// The manifest with all of its types.
     pub fn whole(&self) -> Result<Arc<Manifest>, Diagnostic> {
-        self.with_types(["", ""].map(Some))
+        match &self.deferred {
+            Some(deferred) => deferred.whole.get_or_init(|| self.with_types(None)).clone(),
+            None => self.with_types(None),
+        }
     }
 
-    /// The manifest with at least this type, if the plugin has it.
-    pub fn declaring(&self, category: Category, name: &str) -> Result<Arc<Manifest>, Diagnostic> {
-        let quoted = serde_json::Value::from(name).to_string();
-        let is_in = [matches!(category, Category::Managed | Category::List), category == Category::DataSource];
-        self.with_types(is_in.map(|is_in| is_in.then_some(&*quoted)))
+    /// The manifest with at least the types of this name.
+    pub fn declaring(&self, name: &str) -> Result<Arc<Manifest>, Diagnostic> {
+        self.with_types(Some(name))
     }
 
     /// Stands for the unread types, as a key for what is made of them. None if all have been read.
@@ -75,17 +47,10 @@ impl Plugin {
         Ok(())
     }
 
-    fn with_types(&self, [resources, data_sources]: [Option<&str>; 2]) -> Result<Arc<Manifest>, Diagnostic> {
+    fn with_types(&self, name: Option<&str>) -> Result<Arc<Manifest>, Diagnostic> {
         let Some(deferred) = &self.deferred else { return Ok(self.manifest.clone()) };
-        let read = || {
-            let manifest = Manifest {
-                resources: resources.map_or(Ok(Vec::new()), |part| deferred.read(&deferred.resources, part))?,
-                data_sources: data_sources
-                    .map_or(Ok(Vec::new()), |part| deferred.read(&deferred.data_sources, part))?,
-                ..Manifest::clone(&self.manifest)
-            };
-            manifest.check().map(|()| Arc::new(manifest))
-        };
-        read().map_err(|cause| invalid_schema(&self.code.path, cause))
+        let manifest = deferred.head.add_types(Manifest::clone(&self.manifest), name);
+        let checked = manifest.and_then(|manifest| manifest.check().map(|()| Arc::new(manifest)));
+        checked.map_err(|cause| invalid_schema(&self.code.path, cause))
     }
 }

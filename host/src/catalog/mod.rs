@@ -80,10 +80,7 @@ fn digest_of(code: &Code) -> Result<&str, Diagnostic> {
 impl Candidate {
     fn open(runtime: &Arc<Runtime>, path: PathBuf) -> Result<Candidate, Diagnostic> {
         let head = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?.map(Arc::new);
-        let stamped = head.as_ref().and_then(|head| match Deferred::split(head) {
-            Some((manifest, deferred)) => Some((manifest, Some(deferred))),
-            None => Some((head.manifest()?, None)),
-        });
+        let stamped = head.as_ref().and_then(|head| Some((head.outline()?, Deferred::of(head))));
         let code = Code::new(runtime, path, move |path| match read_plugin(path)? {
             bytes if head.iter().all(|head| bytes.starts_with(&head.bytes)) => Ok(Source::new(bytes)),
             _ => Err("it changed during this run. Run the command again".into()),

@@ -1,11 +1,13 @@
 //! A manifest in the first section of its own file, so that a schema needs no compiling.
 //!
-//! A stamp is a cache entry: one that does not fit the file or this host is passed over.
+//! A stamp is a cache entry: one that does not fit the file or this host is passed over. It is one line of JSON.
+//! That of a large plugin lacks the resources and data sources, which follow in lines of their own.
 
-use std::{io::Read, path::Path};
+use std::{io::Read, ops::Range, path::Path};
 
+use memchr::{memchr, memmem};
 use serde::{Deserialize, Serialize};
-use tfwasm_model::{Manifest, parse_json};
+use tfwasm_model::{Manifest, Resource, Shape, parse_json};
 use tfwasm_runtime::INTERFACE_VERSION;
 use wasm_encoder::Encode;
 use wasmparser::BinaryReader;
@@ -17,13 +19,27 @@ const CUSTOM_SECTION: u8 = 0;
 /// The section's name, after its length.
 const NAME: &[u8] = b"\x0ftfwasm.manifest";
 
+/// A smaller manifest is quicker to read at once.
+const MAX_UNDIVIDED_BYTES: usize = 32 << 10;
+
 #[derive(Serialize, Deserialize)]
-struct Stamp<M> {
+struct Stamp {
     /// Of the host that checked the plugin's imports and exports.
     interface: String,
     /// Of all that follows the stamp.
     length: u64,
-    manifest: M,
+    manifest: Manifest,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum TypeLine {
+    Resource(Box<Resource>),
+    DataSource(Shape),
+}
+
+fn json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("a manifest is plain data")
 }
 
 /// Returns a component with `manifest` stamped into it, in place of any earlier stamp.
@@ -32,34 +48,60 @@ pub fn apply(component: &[u8], manifest: &Manifest) -> Vec<u8> {
     let mut reader = BinaryReader::new(sections, 0);
     let stamped = matches!(file::next_section(&mut reader), Ok((CUSTOM_SECTION, content)) if content.starts_with(NAME));
     let rest = if stamped { &sections[reader.current_position()..] } else { sections };
+    let (mut manifest, mut lines) = (manifest.clone(), Vec::new());
+    if json(&manifest).len() > MAX_UNDIVIDED_BYTES {
+        let resources = manifest.resources.drain(..).map(|it| (it.name.clone(), TypeLine::Resource(it.into())));
+        let data_sources = manifest.data_sources.drain(..).map(|it| (it.name.clone(), TypeLine::DataSource(it)));
+        for (name, line) in resources.chain(data_sources) {
+            lines.extend(format!("\n{name} ").bytes().chain(json(&line)));
+        }
+    }
     let stamp = Stamp { interface: INTERFACE_VERSION.into(), length: rest.len() as u64, manifest };
-    let json = serde_json::to_vec(&stamp).expect("a manifest is plain data");
     let mut head = [&COMPONENT_HEADER[..], &[CUSTOM_SECTION]].concat();
-    [NAME, &json].concat().encode(&mut head);
+    [NAME, &json(&stamp), &lines].concat().encode(&mut head);
     [&head, rest].concat()
 }
 
 /// A file's bytes up to the end of its stamp.
 pub struct Head {
     pub bytes: Vec<u8>,
-    json_start: usize,
+    first_line: Range<usize>,
     rest_length: u64,
 }
 
 impl Head {
     /// None unless the stamp fits.
     pub fn manifest(&self) -> Option<Manifest> {
-        self.fitting(parse_json(self.bytes.get(self.json_start..)?).ok()?)
+        self.add_types(self.outline()?, None).ok()
     }
 
-    /// As [`Self::manifest`], for a type that leaves the manifest's members as text, and so cannot nest deeply.
-    pub(super) fn skim<'a, M: Deserialize<'a>>(&'a self) -> Option<M> {
-        self.fitting(serde_json::from_slice(self.bytes.get(self.json_start..)?).ok()?)
-    }
-
-    fn fitting<M>(&self, stamp: Stamp<M>) -> Option<M> {
+    /// The manifest without the types that stand apart.
+    pub(super) fn outline(&self) -> Option<Manifest> {
+        let stamp: Stamp = parse_json(&self.bytes[self.first_line.clone()]).ok()?;
         (stamp.interface == INTERFACE_VERSION && stamp.length == self.rest_length).then_some(stamp.manifest)
     }
+
+    pub(super) fn has_types_apart(&self) -> bool {
+        self.first_line.end < self.bytes.len()
+    }
+
+    /// Adds those types, or just the ones of a name.
+    pub(super) fn add_types(&self, mut manifest: Manifest, name: Option<&str>) -> Result<Manifest, String> {
+        let (lines, start) =
+            (&self.bytes[self.first_line.end..], name.map_or("\n".into(), |name| format!("\n{name} ")));
+        for at in memmem::find_iter(lines, &start) {
+            let text = line(&lines[at + 1..]).splitn(2, |byte| *byte == b' ').nth(1).unwrap_or_default();
+            match parse_json(text).map_err(|cause| format!("the manifest {cause}"))? {
+                TypeLine::Resource(resource) => manifest.resources.push(*resource),
+                TypeLine::DataSource(shape) => manifest.data_sources.push(shape),
+            }
+        }
+        Ok(manifest)
+    }
+}
+
+fn line(text: &[u8]) -> &[u8] {
+    &text[..memchr(b'\n', text).unwrap_or(text.len())]
 }
 
 /// Reads the stamp and no more.
@@ -80,5 +122,7 @@ pub fn read(path: &Path) -> Result<Option<Head>, String> {
     (&file).take(unread).read_to_end(&mut head).map_err(file::unreadable)?;
     head.truncate(end as usize);
     head.shrink_to_fit();
-    Ok(Some(Head { bytes: head, json_start: start, rest_length: length - end }))
+    let Some(lines) = head.get(start..) else { return Ok(None) };
+    let first_line = start..start + line(lines).len();
+    Ok(Some(Head { bytes: head, first_line, rest_length: length - end }))
 }

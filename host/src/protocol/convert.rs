@@ -10,6 +10,7 @@ use super::{
     proto::{self, diagnostic::Severity, step::Selector},
     wire,
 };
+use crate::Provider;
 
 /// A value that is left out is null.
 pub fn value(encoded: Option<proto::Encoded>, ty: &Type) -> Result<Value, Diagnostic> {
@@ -21,6 +22,11 @@ pub fn value(encoded: Option<proto::Encoded>, ty: &Type) -> Result<Value, Diagno
         _ => Ok(Value::Null),
     };
     decoded.map_err(|cause| Diagnostic::error("Unusable value", format!("The value cannot be used: {cause}.")))
+}
+
+pub fn provider_block(encoded: Option<proto::Encoded>, provider: &Provider) -> Result<Value, Diagnostic> {
+    let unwritten = encoded.as_ref().map(|encoded| wire::null_members(&encoded.msgpack)).unwrap_or_default();
+    value(encoded, &provider.config_type(|_, name| !unwritten.contains(name)))
 }
 
 pub fn encoded(value: &Value, ty: &Type) -> Option<proto::Encoded> {

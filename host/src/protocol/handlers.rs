@@ -11,7 +11,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
 use super::{
-    convert::{diagnostics, encoded, identity, instant, path, value},
+    convert::{diagnostics, encoded, identity, instant, path, provider_block, value},
     proto::{self, action_event::Event, provider_server},
     schema,
     service::{Reply, Reported, Service, respond},
@@ -50,7 +50,7 @@ impl provider_server::Provider for Service {
     async fn validate_provider_config(&self, request: Request<proto::ProviderConfig>) -> Reply<proto::ProviderVerdict> {
         respond!(self, report, {
             let provider = self.provider().await?;
-            report.extend(provider.validate_config(&value(request.into_inner().config, provider.config_type())?));
+            report.extend(provider.validate_config(&provider_block(request.into_inner().config, &provider)?));
             Ok(proto::ProviderVerdict::default())
         })
     }
@@ -58,7 +58,7 @@ impl provider_server::Provider for Service {
     async fn configure_provider(&self, request: Request<proto::Configure>) -> Reply<proto::Verdict> {
         respond!(self, report, {
             let provider = self.provider().await?;
-            report.extend(provider.configure(value(request.into_inner().config, provider.config_type())?));
+            report.extend(provider.configure(provider_block(request.into_inner().config, &provider)?));
             Ok(proto::Verdict::default())
         })
     }

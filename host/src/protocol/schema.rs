@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use bytes::Bytes;
 use prost::Message;
 use tfwasm_call::Diagnostic;
+use tfwasm_grants::block;
 use tfwasm_lifecycle::with_timeouts;
 use tfwasm_model::{Attribute, Block, Function, Manifest, Parameter, Resource, Shape, Type};
 
@@ -32,7 +33,7 @@ enum Role {
 pub fn provider(provider: &Provider) -> Result<proto::ProviderSchemas, Diagnostic> {
     let catalog = &provider.catalog;
     let mut all = proto::ProviderSchemas {
-        provider: Some(schema(provider.config_type().nested().unwrap_or_default(), "", false, Role::Input)),
+        provider: Some(proto::Schema { version: 0, block: Some(provider_block(provider)) }),
         abilities: Some(proto::ServerAbilities {
             plan_destroy: true,
             schema_optional: true,
@@ -51,6 +52,22 @@ pub fn provider(provider: &Provider) -> Result<proto::ProviderSchemas, Diagnosti
         all.actions.extend(own.actions);
     }
     Ok(all)
+}
+
+fn provider_block(provider: &Provider) -> proto::Block {
+    let input = |attributes: &[Attribute], description| block(attributes, description, false, Role::Input);
+    if provider.catalog.around.named.is_some() {
+        return input(provider.config_type(|_, _| true).nested().unwrap_or_default(), "");
+    }
+    // Messages that follow one another are read as one, so what all plugins share is encoded once.
+    let shared = input(&block::shared(), "").encode_to_vec();
+    let blocks = provider.catalog.plugins.iter().map(|plugin| {
+        let own =
+            block(&block::own(&plugin.manifest), &plugin.manifest.description, false, Role::Input).encode_to_vec();
+        let block = [&own[..], &shared].concat().into();
+        proto::InnerBlock { name: plugin.manifest.name.clone(), block, nesting: Nesting::Single.into() }
+    });
+    proto::Block { blocks: blocks.collect(), ..input(&[], "") }
 }
 
 fn types(catalog: &Catalog, plugin: &Plugin, manifest: &Manifest) -> proto::ProviderSchemas {
@@ -159,7 +176,9 @@ fn nesting(attribute: &Attribute) -> i32 {
 fn block(attributes: &[Attribute], description: &str, deprecated: bool, role: Role) -> proto::Block {
     let inner = |a: &Attribute| proto::InnerBlock {
         name: a.name.clone(),
-        block: Some(block(a.ty.nested().unwrap_or_default(), &a.description, a.deprecated.is_some(), role)),
+        block: block(a.ty.nested().unwrap_or_default(), &a.description, a.deprecated.is_some(), role)
+            .encode_to_vec()
+            .into(),
         nesting: nesting(a),
     };
     proto::Block {

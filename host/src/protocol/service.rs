@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use futures_util::{
-    FutureExt, TryFutureExt,
+    FutureExt,
     future::{BoxFuture, Shared},
 };
 use tfwasm_call::{Diagnostic, Log, Report, Secrets, text};
@@ -69,8 +69,7 @@ impl Service {
             Ok(Arc::new(Provider::new(catalog, &log)))
         };
         let provider = load.boxed().shared();
-        // With many plugins, the provider block's type takes a while too.
-        tokio::spawn(provider.clone().map_ok(|provider| _ = provider.config_type()));
+        tokio::spawn(provider.clone());
         Service { provider, secrets }
     }
 

@@ -6,7 +6,10 @@ use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use rustls::{
     CertificateError, DigitallySignedStruct, DistinguishedName, Error, ServerConfig, SignatureScheme,
     client::danger::HandshakeSignatureValid,
-    crypto::{self, WebPkiSupportedAlgorithms},
+    crypto::{
+        self, CryptoProvider, WebPkiSupportedAlgorithms,
+        ring::kx_group::{SECP256R1, X25519},
+    },
     pki_types::{CertificateDer, PrivateKeyDer, UnixTime, pem::PemObject},
     server::danger::{ClientCertVerified, ClientCertVerifier},
 };
@@ -20,7 +23,9 @@ pub struct Server {
 
 impl Server {
     pub fn new(client_pem: &str) -> anyhow::Result<Server> {
-        let provider = Arc::new(tfwasm_gateway::crypto_provider());
+        // Given P-384, rustls would pick it, for 2 ms and a second hello on each launch. FIPS builds need P-256.
+        let provider =
+            Arc::new(CryptoProvider { kx_groups: vec![X25519, SECP256R1], ..tfwasm_gateway::crypto_provider() });
         let client = CertificateDer::from_pem_slice(client_pem.as_bytes())?;
         let verifier = Arc::new(Pinned { client, algorithms: provider.signature_verification_algorithms });
         // The usual P-384 key would add 1.5 ms to each launch.

@@ -1,6 +1,6 @@
 //! Values in Terraform's msgpack encoding.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rmp::encode::{self, ByteBuf};
 use rmpv::ValueRef as Packed;
@@ -9,14 +9,23 @@ use tfwasm_model::{Attribute, MAX_DEPTH, Number, Type, Value, parse_json};
 /// Any extension means unknown. This one makes no promise about the value.
 const UNKNOWN: [u8; 3] = [0xd4, 0, 0];
 
-pub fn decode(mut bytes: &[u8], ty: &Type) -> Result<Value, String> {
+pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, String> {
+    unpack(&read(bytes)?, ty, 0)
+}
+
+/// Decoding these needs no knowledge of their types.
+pub fn null_members(object: &[u8]) -> HashSet<String> {
+    let Ok(Packed::Map(entries)) = read(object) else { return HashSet::new() };
+    let nulls = entries.iter().filter(|(_, member)| *member == Packed::Nil);
+    nulls.filter_map(|(name, _)| text(name).ok().map(str::to_owned)).collect()
+}
+
+fn read(mut bytes: &[u8]) -> Result<Packed<'_>, String> {
     // The reader counts each level twice, and a dynamic value's wrapper is a level of its own.
-    let packed =
-        rmpv::decode::read_value_ref_with_max_depth(&mut bytes, 4 * MAX_DEPTH + 20).map_err(|cause| match cause {
-            rmpv::decode::Error::DepthLimitExceeded => too_deep(),
-            other => other.to_string(),
-        })?;
-    unpack(&packed, ty, 0)
+    rmpv::decode::read_value_ref_with_max_depth(&mut bytes, 4 * MAX_DEPTH + 20).map_err(|cause| match cause {
+        rmpv::decode::Error::DepthLimitExceeded => too_deep(),
+        other => other.to_string(),
+    })
 }
 
 fn too_deep() -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use tfwasm::protocol::wire;
-use tfwasm_call::Report;
+use tfwasm_call::{Plugin, Report};
 use tfwasm_lifecycle::{Category, ImportBy, Object, PlanRequest, Planned, Subject};
 use tfwasm_model::{Attribute, Forms, Manifest, Planner, Type, Undeclared, Value, generated_config, root, validate};
 
@@ -111,7 +111,8 @@ async fn generated_cases_keep_terraforms_rules() {
     for seed in 0..CASES {
         let case = case(seed);
         let plugin = Double::new(case.attributes, seed, seed % 2 == 1);
-        let subject = Subject::new(Arc::new(plugin.clone()), Category::Managed, "case", "p_case").unwrap();
+        let subject =
+            Subject::new(plugin.manifest(), Arc::new(plugin.clone()), Category::Managed, "case", "p_case").unwrap();
         let mut run = Run { seed, plugin, subject, object: Object::default() };
         for step in &case.steps {
             let wrote = run.apply(step).await;

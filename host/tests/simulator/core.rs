@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde_json::json;
-use tfwasm_call::{Remedy, Report};
+use tfwasm_call::{Plugin, Remedy, Report};
 use tfwasm_lifecycle::{Category, ImportBy, Object, PlanRequest, Subject};
 use tfwasm_model::{Undeclared, Value};
 
@@ -44,7 +44,8 @@ impl Core {
 
     /// Each command is a run of its own.
     fn run(&self) -> Subject {
-        Subject::new(Arc::new(self.plugin.clone()), Category::Managed, "thing", "p_thing").unwrap()
+        Subject::new(self.plugin.manifest(), Arc::new(self.plugin.clone()), Category::Managed, "thing", "p_thing")
+            .unwrap()
     }
 
     /// Whether there was no error.

@@ -57,13 +57,9 @@ fn declaration(manifest: &Manifest, category: Category, name: &str) -> Option<Re
 }
 
 impl Subject {
-    /// None unless the plugin declares `name`, which Terraform knows as `type_name`.
-    pub fn new(plugin: Arc<dyn Plugin>, category: Category, name: &str, type_name: &str) -> Option<Self> {
-        Subject::declared_in(plugin.clone().manifest(), plugin, category, name, type_name)
-    }
-
-    /// As [`Self::new`], for a plugin whose own manifest may lack the type.
-    pub fn declared_in(
+    /// None unless `manifest` declares `name`, which Terraform knows as `type_name`. A large plugin's own manifest
+    /// lacks its types.
+    pub fn new(
         manifest: &Manifest,
         plugin: Arc<dyn Plugin>,
         category: Category,

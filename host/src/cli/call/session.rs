@@ -106,7 +106,11 @@ impl<'a> Session<'a> {
     fn subject(&mut self, kind: &Kind, name: &str) -> Result<Arc<Subject>> {
         let (plugin, offer) = self.find(kind, name)?;
         let block = self.settings.as_ref().map(|settings| settings.json("--settings")).transpose()?;
-        let config = json::typed(&json!({ &plugin.manifest.name: block }), self.provider.config_type(), "--settings")?;
+        let config = json::typed(
+            &json!({ &plugin.manifest.name: block }),
+            &self.provider.config_type(|_, _| true),
+            "--settings",
+        )?;
         self.report.extend(self.provider.validate_config(&config));
         self.stop_on_error()?;
         self.report.extend(self.provider.configure(config));

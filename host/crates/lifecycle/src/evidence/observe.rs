@@ -56,8 +56,13 @@ impl Subject {
             call.guest.effects().private = private.data();
             let result = call.guest.read(self.name(), &key.to_json(&self.key_type), prior.as_deref()).await;
             // A list answers for each object once at most, so this ends.
-            if !call.guest.findings().is_from_list || self.leaves_as_stored(sought, &mut call, &result).await {
+            if !call.guest.findings().is_from_list {
                 break (call, result);
+            }
+            if self.leaves_as_stored(sought, &mut call, &result).await {
+                call.finish(result, report)?;
+                self.memory.witnesses.note_found(call.ledger());
+                return Ok(Seen { call, state: state.clone() });
             }
         };
         let Some(text) = call.finish(result, report)? else { return Ok(Seen { call, state: Value::Null }) };
