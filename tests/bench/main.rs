@@ -1,9 +1,11 @@
 //! `cargo xtask bench`: tfwasm and Go providers in turn, under the same Terraform and on the same loopback API.
 
+mod commands;
 mod meter;
 mod objects;
 mod report;
 mod rows;
+mod scripts;
 mod servers;
 mod trial;
 mod wide;
@@ -43,8 +45,11 @@ impl Options {
 
 fn choices() -> PossibleValuesParser {
     let rows = rows::ALL.iter().map(|row| (row.name, row.work));
-    let groups =
-        [("size", "provider binary"), ("wide", "all the large inputs below, each also at a tenth of its size")];
+    let groups = [
+        ("size", "provider binary"),
+        ("commands", "tfwasm's own commands"),
+        ("wide", "all the large inputs below, each also at a tenth of its size"),
+    ];
     let choices = rows.chain(groups).chain(wide::ALL.iter().map(|case| (case.name, case.input)));
     PossibleValuesParser::new(choices.map(|(name, help)| PossibleValue::new(name).help(help)))
 }
@@ -60,6 +65,10 @@ fn main() -> ExitCode {
         rows::ALL.iter().filter(|row| chosen(row.name)).flat_map(|row| report::comparison(row, &options)).collect();
     report::print_table(report::COMPARISON_HEAD, &comparisons);
     report::print_table(report::SIZE_HEAD, chosen("size").then(report::binary_size).as_slice());
+    report::print_table(
+        commands::HEAD,
+        &chosen("commands").then(|| commands::all(options.runs(3))).unwrap_or_default(),
+    );
 
     let cases = wide::ALL.iter().filter(|case| options.names("wide") || options.names(case.name));
     report::print_table(

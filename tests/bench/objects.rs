@@ -61,6 +61,15 @@ impl Scene {
         trial.calling(api, n).applying(n)
     }
 
+    /// A configuration of `rest`, over a state that restapi wrote.
+    pub fn taking_over(self, trial: Trial, n: usize) -> Trial {
+        let api = self.api().0;
+        self.configure(&trial, Side::Go, &api, n);
+        trial.ws.apply();
+        self.configure(&trial, Side::Rest, &api, n);
+        trial.calling(api, n.div_ceil(100))
+    }
+
     fn api(self) -> (Api, Arc<AtomicBool>) {
         let (shelves, is_slow) = (Collection::new("/shelves").paged(100), Arc::new(AtomicBool::new(false)));
         (0..self.others).for_each(|_| drop(shelves.insert(json!({"room": "theirs", "slots": 1}))));

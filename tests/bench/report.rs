@@ -45,7 +45,7 @@ impl Measure {
         }
     }
 
-    fn show(self, value: f64) -> String {
+    pub fn show(self, value: f64) -> String {
         match self {
             Self::Requests if value == 0.0 => String::new(),
             Self::Requests => format!("{value:.0}"),
@@ -118,7 +118,7 @@ pub fn growth(case: &Case, options: &Options) -> Vec<Vec<String>> {
     case.commands.iter().map(line).collect()
 }
 
-fn verdict(met: bool) -> String {
+pub fn verdict(met: bool) -> String {
     if met { "yes" } else { "**no**" }.to_owned()
 }
 

@@ -2,12 +2,12 @@
 
 use crate::objects::{FAR, NEAR, Scene, Side, searching};
 use crate::report::Measure::{self, Cpu, Memory, Requests, Wall};
-use crate::servers::{config_maps, stack};
+use crate::scripts::{Language, PYTHON, TYPESCRIPT, built};
+use crate::servers::{config_maps, label, stack};
 use crate::trial::Trial;
 use std::fs;
 use std::process::Command;
-use tfwasm_tests::tools::{self, Tool};
-use tfwasm_tests::{Launch, artifacts, json};
+use tfwasm_tests::{artifacts, json, tools};
 use xtask::shell::CommandExt;
 
 pub struct Row {
@@ -231,6 +231,24 @@ pub const ALL: &[Row] = &[
     },
     // Last, since their servers run on until the end.
     Row {
+        name: "gitea",
+        work: "plan, 1 Gitea label",
+        beside: "the `gitea` plugin",
+        ours: &[(Side::Generated, &[(Wall, 1.0 / 1.2)])],
+        size: 1,
+        runs: 21,
+        trial: label,
+    },
+    Row {
+        name: "gitea",
+        work: "the same, from a plugin of 100 resources",
+        beside: "the `gitea` plugin",
+        ours: &[(Side::Generated, &[(Wall, 1.0 / 1.2)])],
+        size: 100,
+        runs: 21,
+        trial: label,
+    },
+    Row {
         name: "kubernetes",
         work: "plan, 200 config maps",
         beside: "terraform-provider-kubernetes",
@@ -267,23 +285,6 @@ pub const ALL: &[Row] = &[
         trial: |side, _| stack(side).running(DESTROY, "6 destroyed").after(APPLY),
     },
 ];
-
-/// The name for `--lang`, the source file and the tool that builds it.
-pub type Language = (&'static str, &'static str, Tool);
-pub const PYTHON: Language = ("python", "plugin.py", tools::COMPONENTIZE_PY);
-pub const TYPESCRIPT: Language = ("typescript", "plugin.ts", tools::JCO);
-
-/// The plugin that `tfwasm new` and `tfwasm build` make, perhaps from other source.
-pub fn built((language, file, builder): Language, name: &str, source: Option<&str>) -> Trial {
-    let trial = Trial::ours();
-    let (ws, project) = (&trial.ws, trial.ws.path(name));
-    ws.tool(builder).tfwasm(&["new", name, "--lang", language]).succeeds();
-    if let Some(source) = source {
-        ws.write(project.join(file), source);
-    }
-    ws.tfwasm_command(&["build", "--out", "../plugins"]).current_dir(project).outcome().succeeds();
-    trial
-}
 
 fn scripted(language: Language) -> Trial {
     NEAR.planning_with(built(language, "inventory", None), Side::Typed, 1)

@@ -4,8 +4,8 @@ use crate::objects::Side;
 use crate::trial::Trial;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use tfwasm_tests::servers::{Kubernetes, OpenStack};
-use tfwasm_tests::{Call, Launch, artifacts, json, tools};
+use tfwasm_tests::servers::{Gitea, Kubernetes, OpenStack};
+use tfwasm_tests::{Call, Launch, artifacts, http, json, tools};
 
 fn new_name() -> String {
     static MADE: AtomicUsize = AtomicUsize::new(0);
@@ -28,6 +28,11 @@ pub fn stack(side: Side) -> Trial {
     trial
 }
 
+/// The corrections that docs/openapi.md gives for many objects.
+const FOR_MANY: &str = "    list: { whole: true }
+    attributes: { kind: false, api_version: false, metadata.managed_fields: false }
+";
+
 /// Config maps, in a new namespace.
 pub fn config_maps(side: Side, n: usize) -> Trial {
     static CLUSTER: LazyLock<Kubernetes> = LazyLock::new(Kubernetes::start);
@@ -44,7 +49,8 @@ pub fn config_maps(side: Side, n: usize) -> Trial {
             ),
         ),
         _ => (
-            generated_from(&CLUSTER.api("GET", "/openapi/v3/api/v1").call().succeeds().body),
+            generated_from("kube", &CLUSTER.api("GET", "/openapi/v3/api/v1").call().succeeds().body, |yaml| {
+yaml.replace("\n  configmap:\n", &format!("\n  configmap:\n{FOR_MANY}"))}),
             format!(
                 "provider \"wasm\" {{\nkube {{\nendpoint = {url:?}\nauth {{ token = {token:?} }}
                  http {{ ca_cert = file(\"ca.pem\") }}\n}}\n}}
@@ -56,12 +62,42 @@ pub fn config_maps(side: Side, n: usize) -> Trial {
     trial
 }
 
-/// A plugin with all of the core group's kinds, whose list of config maps is declared whole.
-fn generated_from(document: &str) -> Trial {
+/// A label in a new repository. The generated plugin has Gitea's resources again and again, until they are `n`.
+pub fn label(side: Side, n: usize) -> Trial {
+    static FORGE: LazyLock<Gitea> = LazyLock::new(Gitea::start);
+    let name = new_name();
+    let id = FORGE.api("POST", "/user/repos").json(&json!({"name": name})).call().succeeds().json()["id"].take();
+    let repeated = |yaml: String| {
+        let (head, entries) = yaml.split_once("resources:\n").unwrap();
+        let paths = entries.lines().filter_map(|line| line.strip_prefix("    path: ")).cycle();
+        let others = paths.take(n - 1).enumerate().map(|(i, path)| format!("  other{i}:\n    path: {path}\n"));
+        format!(
+            "{head}resources:\n  label:\n    path: /repos/{{owner}}/{{repo}}/labels/{{id}}\n{}",
+            others.collect::<String>()
+        )
+    };
+    let (trial, endpoint, place) = match side {
+        Side::Go => (Trial::with_plugin("gitea"), FORGE.url.clone(), format!("repository_id = {id}")),
+        _ => (
+            generated_from("gitea", &http("GET", format!("{}/swagger.v1.json", FORGE.url)).call().body, repeated),
+            format!("{}/api/v1", FORGE.url),
+            format!("owner = {:?}\nrepo = {name:?}", Gitea::USER),
+        ),
+    };
+    trial.ws.env("GITEA_ENDPOINT", endpoint).env("GITEA_TOKEN", &FORGE.token);
+    trial
+        .ws
+        .config(format!("resource \"wasm_gitea_label\" \"it\" {{\n{place}\nname = \"bug\"\ncolor = \"ff0000\"\n}}"));
+    trial.planning()
+}
+
+/// `correct` rewrites the plugin's `plugin.yaml`.
+fn generated_from(name: &str, document: &str, correct: impl FnOnce(String) -> String) -> Trial {
     let trial = Trial::ours();
     artifacts::engine();
-    trial.ws.write("core.json", document).tfwasm(&["new", "kube", "--openapi", "core.json"]).succeeds();
-    trial.ws.edit("kube/plugin.yaml", "\n  configmap:\n", "\n  configmap:\n    list: { whole: true }\n");
-    trial.ws.tfwasm_command(&["build", "--out", "../plugins"]).current_dir(trial.ws.path("kube")).outcome().succeeds();
+    trial.ws.write("api.json", document).tfwasm(&["new", name, "--openapi", "api.json"]).succeeds();
+    let file = format!("{name}/plugin.yaml");
+    trial.ws.write(&file, correct(trial.ws.read(&file)));
+    trial.ws.tfwasm_command(&["build", "--out", "../plugins"]).current_dir(trial.ws.path(name)).outcome().succeeds();
     trial
 }

@@ -149,17 +149,18 @@ impl Trial {
     }
 }
 
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+}
+
 /// The median of each measure for each trial. Trials take turns, so that drift in the machine's speed affects all alike.
 pub fn medians(trials: &[Trial], runs: usize) -> Vec<Sample> {
     // A first run fills the caches, the system's and ours.
     trials.iter().for_each(|trial| _ = trial.time());
     let rounds: Vec<Vec<_>> = (0..runs).map(|_| trials.iter().map(Trial::sample).collect()).collect();
     let of_trial = |trial: usize| {
-        let median = |measure: fn(&Sample) -> f64| {
-            let mut values: Vec<_> = rounds.iter().map(|round| measure(&round[trial])).collect();
-            values.sort_by(f64::total_cmp);
-            values[(runs - 1) / 2].midpoint(values[runs / 2])
-        };
+        let median = |measure: fn(&Sample) -> f64| median(rounds.iter().map(|round| measure(&round[trial])).collect());
         let usage = Usage {
             cpu_seconds: median(|sample| sample.usage.cpu_seconds),
             peak_bytes: median(|sample| sample.usage.peak_bytes),

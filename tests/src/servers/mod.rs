@@ -6,6 +6,7 @@ mod kubernetes;
 mod minio;
 mod openstack;
 mod powerdns;
+mod registry;
 mod vault;
 
 pub use daemon::{Daemon, Port};
@@ -14,4 +15,5 @@ pub use kubernetes::Kubernetes;
 pub use minio::Minio;
 pub use openstack::OpenStack;
 pub use powerdns::PowerDns;
+pub use registry::Registry;
 pub use vault::Vault;

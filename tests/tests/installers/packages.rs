@@ -96,7 +96,7 @@ fn the_npm_package_is_a_whole_set_up() {
     let (ws, package) = newcomer(packages::npm);
     let prefix = ws.outside("npm");
     let mut npm = ws.program("npm");
-    npm.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(&prefix).arg(package).outcome().succeeds();
+    npm.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(&prefix).arg(&package).outcome().succeeds();
     define_tfwasm(&ws, &format!("{:?}", prefix.join("node_modules/.bin/tfwasm")));
     use_without_code(&ws);
 
@@ -118,6 +118,12 @@ fn the_npm_package_is_a_whole_set_up() {
     let mut mock = ws.tfwasm_command(&["mock", "--port", "0"]).start();
     mock.wait_for("Serving").interrupt();
     assert_eq!(mock.finish_unchecked().status.code(), Some(130));
+
+    // npx needs no installing first.
+    ws.remove(prefix).remove(ws.home().join(".terraform.d"));
+    define_tfwasm(&ws, &format!("npx --yes --package {package:?} tfwasm"));
+    ws.edit("depot/plugin.ts", "\"tfwasm\"", "\"./tfwasm/index.ts\"").tfwasm(&["install"]).succeeds();
+    assert_eq!(build_and_create(&ws, "depot")["room"], "attic");
 }
 
 /// Any small file stands in for a release's, since no checker reads those.

@@ -65,4 +65,36 @@ impl DataSource for Blob {
     }
 }
 
-plugin!(name = "wide", resources = [Blob], data_sources = [Blob]);
+/// A blob that lasts for one command.
+#[derive(Model)]
+struct Loan {
+    text: String,
+    #[tf(computed)]
+    id: Option<String>,
+}
+
+impl Ephemeral for Loan {
+    fn open(self, cx: &Context) -> Result<Self> {
+        let loan: Self = cx.post(["blobs"]).json(&self).fetch()?;
+        cx.remember(&loan.id);
+        Ok(loan)
+    }
+
+    fn close(cx: &Context) -> Result<()> {
+        let id: String = cx.recall().unwrap_or_default();
+        cx.delete(["blobs", &id]).run()
+    }
+}
+
+#[derive(Model)]
+struct Post {
+    text: String,
+}
+
+impl Action for Post {
+    fn invoke(self, cx: &Context) -> Result<()> {
+        cx.post(["blobs"]).json(&self).run()
+    }
+}
+
+plugin!(name = "wide", resources = [Blob], data_sources = [Blob], ephemeral_resources = [Loan], actions = [Post]);
