@@ -28,10 +28,8 @@ pub fn stack(side: Side) -> Trial {
     trial
 }
 
-/// The corrections that docs/openapi.md gives for many objects.
-const FOR_MANY: &str = "    list: { whole: true }
-    attributes: { kind: false, api_version: false, metadata.managed_fields: false }
-";
+/// The Go provider does not store this either.
+const FOR_MANY: &str = "    attributes: { metadata.managed_fields: false }\n";
 
 /// Config maps, in a new namespace.
 pub fn config_maps(side: Side, n: usize) -> Trial {

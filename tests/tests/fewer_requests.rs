@@ -150,6 +150,61 @@ fn a_list_that_lacks_a_needed_field_or_is_stale_hides_nothing() {
     scene.reads_in_plan(&format!("{OBJECTS} to change"));
 }
 
+/// The API leaves out what is unset, so until the edit, items and replies are alike.
+#[test]
+fn a_list_hides_no_field_that_was_unset() {
+    let scene = Scene::new(Kind::Generated, OBJECTS);
+    scene.ws.write("output.tf", r#"output "slots" { value = join("", compact(wasm_inventory_shelf.it[*].slots)) }"#);
+    scene.ws.edit("main.tf", "slots = 12", "").apply();
+    scene.lists(without("slots"));
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.shelves.set("33", "slots", 5);
+    scene.reads_in_plan(r#""" -> "5""#);
+
+    // Now an item shows that the list has it.
+    scene.lists(|items| items);
+    assert!(scene.reads_in_plan(r#""" -> "5""#) < OBJECTS);
+}
+
+#[test]
+fn the_list_of_rest_hides_no_field_that_was_unset() {
+    let scene = Scene::new(Kind::Rest, OBJECTS);
+    scene.ws.edit("main.tf", "slots = 12", "spec = { size = 1, memo = null }");
+    scene.quirk(|request, shelves| {
+        let made = || json!({"room": request.json()["room"], "owner": "ann", "spec": {"size": 1}});
+        (request.method == "POST").then(|| Reply::json(201, shelves.insert(made())))
+    });
+    scene.ws.apply();
+    let before = scene.shelves.all();
+    scene.lists(move |_| before.clone());
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.shelves.set("33", "spec", json!({"size": 1, "memo": "new"}));
+    scene.reads_in_plan("1 to change");
+}
+
+#[test]
+fn a_plugin_that_names_no_places_has_its_unset_attributes_watched() {
+    let blobs = Collection::new("/blobs");
+    let (served, ws) = (blobs.clone(), Workspace::new(Core::Terraform));
+    let api = Api::start(move |request| match &*request.method {
+        "POST" => Reply::json(201, served.insert(json!({"text": "a"}))),
+        _ if request.path == "/blobs" => Reply::json(200, without("labels")(served.all()).into()),
+        _ => Reply::json(200, served.get(request.segments()[1]).unwrap()),
+    });
+    ws.plugin("wide").env("WIDE_ENDPOINT", api.url());
+    ws.config(format!("resource \"wasm_wide_blob\" \"it\" {{\ncount = {OBJECTS}\ntext = \"a\"\n}}")).apply();
+    blobs.set("33", "labels", json!({"a": "b"}));
+    api.take_requests();
+    ws.plan().says("1 to destroy");
+    assert!(api.requests().len() > OBJECTS, "{:?}", api.log());
+}
+
+#[test]
+fn rest_passes_tfwasm_test_with_its_options() {
+    let scene = Scene::new(Kind::Rest, 1);
+    scene.ws.tfwasm(&["test"]).succeeds().says("1 imported");
+}
+
 #[test]
 fn a_few_objects_never_ask_for_the_list() {
     let scene = Scene::new(Kind::Typed, 5);
@@ -163,6 +218,7 @@ fn tfwasm_test_holds_the_list_to_its_declaration() {
     let scene = Scene::new(Kind::Typed, 1);
     scene.lists(without("slots"));
     scene.ws.tfwasm(&["test", "--record"]).fails().says("its item lacks or differs in /slots");
+    assert!(scene.shelves.all().is_empty());
     scene.quirk(|_, _| None);
     scene.ws.tfwasm(&["test", "--record"]).succeeds();
     scene.api.take_requests();

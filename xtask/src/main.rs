@@ -139,6 +139,9 @@ fn test_platforms(filters: &[&str]) -> Result<()> {
 fn cargo_test(profile: Profile) -> Command {
     let mut cargo = cargo();
     profile.pass_to(&mut cargo).args(["test", "--no-fail-fast"]);
+    // These tests spend about half of their time waiting.
+    let threads = thread::available_parallelism().map_or(2, |cores| 2 * cores.get());
+    cargo.env("RUST_TEST_THREADS", env::var("RUST_TEST_THREADS").unwrap_or(threads.to_string()));
     cargo
 }
 

@@ -146,7 +146,8 @@ impl<'a> Kind<'a> {
         };
         let (engine, key) = (self.engine(), self.key(stored));
         if !self.learning {
-            let places = self.fields.iter().filter_map(|field| field.receive.clone());
+            let mut places = Vec::new();
+            receive::find_places(&self.fields, "", prior, &mut places);
             engine.offer_list(&key, places)?;
         }
         let found = engine.read(&key, &known)?;

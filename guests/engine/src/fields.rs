@@ -84,6 +84,26 @@ pub fn is_empty(value: &Json) -> bool {
     }
 }
 
+/// Pointers to the members within a value that an API might leave out.
+pub fn unset_within(at: &str, json: &Json) -> Vec<String> {
+    let elements = json.as_array().into_iter().flatten();
+    let members = json.as_object().into_iter().flatten();
+    let in_member = |(name, member): (&String, &Json)| {
+        let at = format!("{at}/{}", name.replace('~', "~0").replace('/', "~1"));
+        match is_set(member) {
+            true => unset_within(&at, member),
+            false => vec![at],
+        }
+    };
+    let mut places: Vec<_> = elements
+        .flat_map(|element| unset_within(at, element))
+        .chain(members.flat_map(in_member))
+        .collect();
+    places.sort_unstable();
+    places.dedup();
+    places
+}
+
 /// Whether a value says yes, as `true` or a time of deletion does.
 pub(crate) fn is_set(value: &Json) -> bool {
     !is_empty(value) && *value != false && *value != 0

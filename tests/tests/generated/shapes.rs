@@ -85,6 +85,20 @@ fn a_query_follows_the_cursor() {
 }
 
 #[test]
+fn a_cursor_of_any_name_is_found_by_its_description() {
+    let api = Api::start(|request| {
+        let page = |id, next| Reply::json(200, json!({"data": [{"id": id}], "meta": {"resume": next}}));
+        if request.param("resume").as_deref() == Some("more") { page("a2", "") } else { page("a1", "more") }
+    });
+    let ws = Workspace::new(Core::Terraform);
+    let document = fixture("depot.yaml").replace("name: cursor", "name: resume, description: Cursor of the next page");
+    generate(&ws, "depot", &document.replace("nextCursor", "resume"), &[]);
+    ws.env("DEPOT_ENDPOINT", api.url()).config(r#"provider "wasm" {}"#);
+    ws.write("all.tfquery.hcl", r#"list "wasm_depot_alert" "all" { provider = wasm }"#);
+    ws.run(&["query"]).succeeds().says("id=a2");
+}
+
+#[test]
 fn a_write_waits_for_its_job() {
     let polls = Mutex::new(0);
     let (api, ws) = depot(Core::Terraform, move |request| {

@@ -1,6 +1,6 @@
 //! Create, read, update and delete.
 
-use tfwasm_engine::{Engine, Found, Write, url};
+use tfwasm_engine::{Engine, Found, Write, fields, url};
 use tfwasm_sdk::{Place, prelude::*};
 
 use crate::{
@@ -32,7 +32,8 @@ impl Resource for Object {
         let engine = Engine::new(&api, cx);
         if let Some(declared) = object.body.as_object() {
             let place = |name: &String| Attr::<Json>::new("").item(name).pointer();
-            engine.offer_list(&key(&id), declared.keys().map(place))?;
+            let unset = fields::unset_within("", &object.body);
+            engine.offer_list(&key(&id), declared.keys().map(place).chain(unset))?;
         }
         let Some(found) = engine.read(&key(&id), &object.body)? else {
             return Ok(None);

@@ -27,7 +27,7 @@ pub use guest::Guest;
 pub use journal::Journal;
 pub use ledger::{Answer, Exchange, Ledger};
 pub use log::{Level, Log};
-pub use plugin::{Api, Brief, Creating, GENERAL_NAME, Plugin, Purpose};
+pub use plugin::{Api, Brief, Creating, GENERAL_NAME, Listable, Plugin, Purpose};
 pub use secrets::Secrets;
 pub use tail::Tail;
 
@@ -37,7 +37,7 @@ pub struct Call {
     pub journal: Journal,
     /// Whether it is meant to change things, so that a request already sent must be seen through.
     pub mutating: bool,
-    pub may_use_lists: bool,
+    pub listable: Option<Listable>,
     pub creating: Option<Creating>,
     /// How long reads may lag its writes.
     pub lag: Duration,
@@ -46,7 +46,7 @@ pub struct Call {
 impl Call {
     /// One that is meant to change nothing.
     pub fn reading(deadline: Deadline, journal: Journal) -> Self {
-        Call { deadline, journal, mutating: false, may_use_lists: false, creating: None, lag: Duration::ZERO }
+        Call { deadline, journal, mutating: false, listable: None, creating: None, lag: Duration::ZERO }
     }
 
     pub fn new(brief: &Brief<'_>, deadline: Deadline, log: &Log) -> Self {
@@ -55,7 +55,7 @@ impl Call {
             deadline,
             journal,
             mutating: brief.purpose.is_mutating(),
-            may_use_lists: brief.may_use_lists,
+            listable: brief.listable.clone(),
             creating: brief.creating.clone(),
             lag: brief.lag,
         }

@@ -46,7 +46,7 @@ pub struct Brief<'a> {
     /// The host makes it to check another, so it is no part of a recording.
     pub is_check: bool,
     /// In a refresh: the item of a list may answer a read.
-    pub may_use_lists: bool,
+    pub listable: Option<Listable>,
     pub creating: Option<Creating>,
     /// In a create or update: how long reads may lag its writes.
     pub lag: Duration,
@@ -61,11 +61,18 @@ impl Brief<'_> {
             inputs: None,
             may_return_secrets: false,
             is_check: false,
-            may_use_lists: false,
+            listable: None,
             creating: None,
             lag: Duration::ZERO,
         }
     }
+}
+
+/// What the gateway must know of an object, to answer its read from a list.
+#[derive(Clone)]
+pub struct Listable {
+    /// Pointers to the attributes whose stored values an API might leave out.
+    pub unset: Vec<String>,
 }
 
 /// What the gateway must know of a create.

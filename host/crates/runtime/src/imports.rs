@@ -259,11 +259,9 @@ impl http::Host for State {
         self.listings += 1;
         let parts = [&listing.id, &listing.id_at, &listing.layout.items].into_iter().chain(&listing.needs);
         let bytes = parts.map(String::len).sum::<usize>() + format!("{:?}", (&listing.request, &listing.layout)).len();
-        ensure!(
-            self.listings <= MAX_LISTINGS && bytes <= MAX_MESSAGE_BYTES,
-            "it named more than {MAX_LISTINGS} lists, or one at great length"
-        );
-        if let Ok(access) = self.access() {
+        ensure!(self.listings <= MAX_LISTINGS, "it named more than {MAX_LISTINGS} lists");
+        // A large object may need more places than are worth checking, and then gets its own read.
+        if let (Ok(access), true) = (self.access(), bytes <= MAX_MESSAGE_BYTES) {
             access.gateway.expect_listed(&mut self.conversation, listing, !self.effects.private.is_empty()).await;
         }
         Ok(())

@@ -116,9 +116,12 @@ fn import_fault(scratch: &Scratch, planned: &Json) -> Option<String> {
         subject(scratch, &planned["provider_name"], &planned["type"]).filter(|_| change["importing"].is_object())?;
     let [imported, wanted] =
         ["before", "after"].map(|side| Value::salvage_json(&change[side], &subject.root.ty, Undeclared::Drop).0);
+    // Only a configuration says which parts of a dynamic value are the user's.
+    let is_shapeless = |index, attribute: &Attribute| attribute.ty == Type::Dynamic && imported.at(index).is_null();
+    // If that value is the object, as in `rest`, the other attributes say how to reach it, and no read gives them.
+    let awaits_configuration = subject.attributes().iter().enumerate().any(|(i, a)| a.required && is_shapeless(i, a));
     let counts = |(index, attribute): &(usize, &Attribute)| {
-        // Only a configuration says which parts of a dynamic value are the user's.
-        let is_shapeless = attribute.ty == Type::Dynamic && imported.at(*index).is_null();
+        let is_shapeless = awaits_configuration || is_shapeless(*index, attribute);
         let is_unknown = change["after_unknown"][&attribute.name].to_string().contains("true");
         attribute.configurable() && !is_shapeless && !is_unknown && !has_own_equality(attribute)
     };

@@ -165,7 +165,9 @@ impl Test {
         let destroy = |test: &mut Test| {
             test.seeks_leaks = false;
             test.scratch.set_state(&left?)?;
-            test.scratch.destroy(if is_replay { &["-refresh=false"] } else { &[] })
+            // What failed may be the read itself.
+            let refreshed = (!is_replay).then(|| test.scratch.destroy(&[]).ok()).flatten();
+            refreshed.map_or_else(|| test.scratch.destroy(&["-refresh=false"]), Ok)
         };
         match self.step("clean up", destroy) {
             Ok(()) => failure,

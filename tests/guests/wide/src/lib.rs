@@ -28,6 +28,7 @@ impl Resource for Blob {
     }
 
     fn read(id: &str, cx: &Context) -> Result<Option<Self>> {
+        cx.get(["blobs"]).pages(Paging::Link).hold("id", id);
         cx.get(["blobs", id]).fetch_optional()
     }
 

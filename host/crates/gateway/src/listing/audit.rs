@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use tfwasm_call::http::{Listing, Response};
 
-use super::{Reader, likeness};
+use super::{Reader, likeness, members::Members, watched};
 use crate::{Conversation, Gateway};
 
 const MAX_PAGES: usize = 200;
@@ -17,9 +17,10 @@ impl Gateway {
                  changes could go unseen, so remove that declaration or correct it"
             )
         };
-        let (mut reader, mut item) = (Reader::new(talk, listing), None);
+        let (mut reader, mut members, mut item) = (Reader::new(talk, listing), Members::default(), None);
         for _ in 0..MAX_PAGES {
             let page = reader.read(self, listing).await.map_err(|cause| fault(format!("the list fails: {cause}")))?;
+            page.iter().for_each(|item| members.add(item));
             item = page.into_iter().find(|item| likeness::id_at(item, &listing.id_at).as_ref() == Some(&listing.id));
             if item.is_some() || reader.next.is_none() {
                 break;
@@ -31,6 +32,10 @@ impl Gateway {
             (Some((object, _)), Some(item)) => {
                 let mut places = likeness::differences(object, &item);
                 places.retain(|place| likeness::matters(place, &listing.needs));
+                if let Some(place) = members.blind_spot(&item, watched(&talk.call, listing)) {
+                    let cause = format!("no item has {place}, so it may not show when that is set");
+                    talk.warnings.push(format!("the list spares no read of this object: {cause}"));
+                }
                 match places.is_empty() {
                     true => Ok(()),
                     false => Err(fault(format!("its item lacks or differs in {}", places.join(", ")))),

@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value as Json;
 use tfwasm_call::http::{Listing, Response};
 
-use super::{likeness, pace::Pace};
+use super::{likeness, members::Members, pace::Pace};
 
 /// No item is used until this many have been compared with their objects' own replies.
 const MIN_COMPARED: usize = 2;
@@ -26,6 +26,7 @@ pub struct Collection {
     items: HashMap<String, Option<String>>,
     /// The objects whose reads have begun, and whether an item answered.
     asked: HashMap<String, bool>,
+    members: Members,
     samples: HashMap<String, Json>,
     compared: usize,
     differences: BTreeSet<String>,
@@ -58,8 +59,12 @@ impl Collection {
     }
 
     /// The body that the object's own read would get.
-    pub fn answer(&mut self, id: &str) -> Option<String> {
+    pub fn answer(&mut self, id: &str, watched: &[String]) -> Option<String> {
         let item = self.items.get(id).filter(|_| self.compared >= MIN_COMPARED)?.clone()?;
+        if !watched.is_empty() && self.members.blind_spot(&item.parse().ok()?, watched).is_some() {
+            self.pace.wasted += 1;
+            return None;
+        }
         self.asked.insert(id.into(), true);
         Some(likeness::wrap(item, &self.envelopes))
     }
@@ -76,6 +81,7 @@ impl Collection {
             if let Some(object) = self.samples.remove(&id) {
                 self.compare(&object, &item);
             }
+            self.members.add(&item);
             self.items.insert(id, Some(item.to_string()));
         }
     }

@@ -5,6 +5,7 @@
 mod audit;
 mod collection;
 mod likeness;
+mod members;
 mod pace;
 
 use std::{
@@ -84,15 +85,21 @@ impl Drop for Waiting<'_> {
     }
 }
 
+/// Where an item must be able to show a new value. For a plugin that names no places, its attributes' names stand in.
+fn watched<'a>(call: &'a Call, listing: &'a Listing) -> &'a [String] {
+    call.listable.as_ref().filter(|_| listing.needs.is_empty()).map_or(&listing.needs, |listable| &listable.unset)
+}
+
 impl Gateway {
     /// Takes note that the call's next request reads an object of this list. It may wait for the object's page.
     pub async fn expect_listed(self: &Arc<Self>, talk: &mut Conversation, listing: Listing, keeps_private: bool) {
         talk.source = match &self.commons.tape {
-            _ if !talk.call.may_use_lists => None,
+            _ if talk.call.listable.is_none() => None,
             Some(tape) => (!tape.is_replay()).then_some(Source::Audited(listing)),
             None => {
                 let list = self.list(talk, &listing);
-                let item = talk.call.deadline.interruptible(self.item(&list, &listing, keeps_private)).await;
+                let item = self.item(&list, &listing, watched(&talk.call, &listing), keeps_private);
+                let item = talk.call.deadline.interruptible(item).await;
                 Some(item.ok().flatten().map_or(Source::Own(list, listing), Source::Item))
             }
         };
@@ -108,7 +115,13 @@ impl Gateway {
         locked(&self.whole_lists.0).entry(format!("{:?}", (request, layout, id_at))).or_insert_with(new).clone()
     }
 
-    async fn item(self: &Arc<Self>, list: &Arc<List>, listing: &Listing, keeps_private: bool) -> Option<String> {
+    async fn item(
+        self: &Arc<Self>,
+        list: &Arc<List>,
+        listing: &Listing,
+        watched: &[String],
+        keeps_private: bool,
+    ) -> Option<String> {
         let dismissals = {
             let collection = &mut locked(&list.state).collection;
             collection.begin_read(&listing.id).then_some(collection.dismissals)?
@@ -125,7 +138,7 @@ impl Gateway {
                     tokio::spawn(self.clone().page_through(list.clone(), reader, listing.clone(), keeps_private));
                 }
                 if collection.is_listed(&listing.id) {
-                    return collection.answer(&listing.id);
+                    return collection.answer(&listing.id, watched);
                 }
                 if !(*is_paging && collection.dismissals == dismissals && collection.pace.is_worth_waiting()) {
                     return None;

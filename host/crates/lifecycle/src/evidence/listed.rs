@@ -1,12 +1,21 @@
 //! A read that a list's item answered counts only if it changes nothing. So a list never causes drift or a deletion.
 
-use tfwasm_call::{Report, guest};
-use tfwasm_model::reconcile;
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+use tfwasm_call::{Listable, Report, guest};
+use tfwasm_model::{Type, Value, reconcile};
 
 use super::Sought;
 use crate::{Subject, invocation::Invocation};
 
 impl Subject {
+    pub(super) fn listable(&self, state: &Value) -> Listable {
+        let mut unset = BTreeSet::new();
+        find_unset("", state, &self.root.ty, &mut unset);
+        Listable { unset: unset.into_iter().collect() }
+    }
+
     pub(super) async fn leaves_as_stored(
         &self,
         Sought { state, private, .. }: Sought<'_>,
@@ -19,5 +28,21 @@ impl Subject {
         let Ok(forms) = self.forms([state, &returned], private, &mut Report::new()).await else { return false };
         call.guest.effects().private == private.data()
             && reconcile::after_read(&self.root, &forms, state, &returned) == *state
+    }
+}
+
+fn find_unset(place: &str, value: &Value, ty: &Type, unset: &mut BTreeSet<String>) {
+    if let Type::List(element) | Type::Set(element) = ty {
+        return value.children().for_each(|child| find_unset(place, child, element, unset));
+    }
+    let Type::Object(attributes) = ty else { return };
+    for (attribute, field) in attributes.iter().zip(value.items()).filter(|(a, _)| !a.unreturned && !a.write_only) {
+        let inner = format!("{place}/{}", attribute.name);
+        find_unset(&inner, field, &attribute.ty, unset);
+        let is_zero = field.is_empty() || [Value::Bool(false), Value::Number(0.into())].contains(field);
+        let is_default = |default: &Json| default.to_string() == field.to_json(&attribute.ty);
+        if (is_zero || attribute.default.as_ref().is_some_and(is_default)) && !attribute.key {
+            unset.insert(inner);
+        }
     }
 }

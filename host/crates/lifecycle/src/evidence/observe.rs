@@ -51,7 +51,8 @@ impl Subject {
         let Sought { state, private, timeout, is_check, may_use_lists } = sought;
         let (key, prior, inputs) = (self.key_of(state), (!private.stub).then(|| self.json(state)), [state]);
         let (mut call, result) = loop {
-            let brief = Brief { timeout, is_check, may_use_lists, ..self.brief("read", Purpose::Reading, &inputs) };
+            let listable = may_use_lists.then(|| self.listable(state));
+            let brief = Brief { timeout, is_check, listable, ..self.brief("read", Purpose::Reading, &inputs) };
             let mut call = self.enter("read", brief)?;
             call.guest.effects().private = private.data();
             let result = call.guest.read(self.name(), &key.to_json(&self.key_type), prior.as_deref()).await;

@@ -64,10 +64,19 @@ fn paging(operation: &Operation<'_>, reply: &Schema<'_>) -> Option<Paging> {
     };
     let cursor =
         || Some(Paging::Cursor { parameter: parameter(CURSOR_PARAMETERS)?, at: string_in(reply, CURSORS, 2)? });
+    let described_cursor = || {
+        let words = ["cursor", "next page", "continuation"];
+        let is_cursor = |description: &str| words.iter().any(|word| description.to_lowercase().contains(word));
+        parameters.iter().filter(|own| own.place == "query" && is_cursor(own.description)).find_map(|own| {
+            let at = string_in(reply, &format!("next_{0} {0} {CURSORS}", snake(own.name)), 2)?;
+            Some(Paging::Cursor { parameter: own.name.into(), at })
+        })
+    };
     let has_link = operation.reply_headers("200").iter().any(|name| name.eq_ignore_ascii_case("link"));
     cursor()
         .or_else(|| string_in(reply, LINKS, 2).map(Paging::Url))
         .or(has_link.then_some(Paging::Link))
         .or_else(|| parameter(NUMBERS).map(Paging::Number))
         .or_else(|| parameter(OFFSETS).map(Paging::Offset))
+        .or_else(described_cursor)
 }
