@@ -65,10 +65,9 @@ fn main() -> ExitCode {
         rows::ALL.iter().filter(|row| chosen(row.name)).flat_map(|row| report::comparison(row, &options)).collect();
     report::print_table(report::COMPARISON_HEAD, &comparisons);
     report::print_table(report::SIZE_HEAD, chosen("size").then(report::binary_size).as_slice());
-    report::print_table(
-        commands::HEAD,
-        &chosen("commands").then(|| commands::all(options.runs(3))).unwrap_or_default(),
-    );
+    if chosen("commands") {
+        report::print_table(commands::HEAD, &commands::all(options.runs(3)));
+    }
 
     let cases = wide::ALL.iter().filter(|case| options.names("wide") || options.names(case.name));
     report::print_table(

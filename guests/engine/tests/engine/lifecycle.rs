@@ -67,7 +67,7 @@ fn a_key_of_several_parts_comes_from_the_reply_which_spares_a_read() -> Result<(
         &write(body, json!({"meta": {"name": "site"}})),
         &mut |_| unreachable!(),
     )?;
-    assert_eq!(found.object, repo("site"));
+    assert_eq!(*found.object, repo("site"));
     Ok(())
 }
 

@@ -40,8 +40,8 @@ fn find_unset(place: &str, value: &Value, ty: &Type, unset: &mut BTreeSet<String
         let inner = format!("{place}/{}", attribute.name);
         find_unset(&inner, field, &attribute.ty, unset);
         let is_zero = field.is_empty() || [Value::Bool(false), Value::Number(0.into())].contains(field);
-        let is_default = |default: &Json| default.to_string() == field.to_json(&attribute.ty);
-        if (is_zero || attribute.default.as_ref().is_some_and(is_default)) && !attribute.key {
+        let default = attribute.default.as_ref().map(Json::to_string);
+        if (is_zero || default.is_some_and(|default| default == field.to_json(&attribute.ty))) && !attribute.key {
             unset.insert(inner);
         }
     }
