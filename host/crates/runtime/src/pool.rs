@@ -54,20 +54,19 @@ pub struct Pooled {
 }
 
 impl Pool {
-    /// Only Linux can restore a memory without copying all of it.
+    /// Only Linux 6.7 and later can tell which pages were written. Emulators lack that scan, which is as well: some
+    /// ignore the call that wipes a page.
     pub fn new(tier: Tier) -> Option<Pool> {
-        if !cfg!(target_os = "linux") || machine::limits_address_space() || machine::max_file_size().is_some() {
+        let is_limited = machine::limits_address_space() || machine::max_file_size().is_some();
+        if is_limited || !PoolingAllocationConfig::is_pagemap_scan_available() {
             return None;
         }
         let mut bounds = PoolingAllocationConfig::new();
         bounds.total_component_instances(SLOTS).total_stacks(SLOTS).total_core_instances(u32::MAX);
         bounds.total_memories(SLOTS).max_memories_per_component(1);
         bounds.total_tables(SLOTS * MAX_TABLES).max_tables_per_component(MAX_TABLES).table_elements(MAX_TABLE_ELEMENTS);
-        // Without the scan, all of that size would be copied, written or not.
-        if PoolingAllocationConfig::is_pagemap_scan_available() {
-            bounds.pagemap_scan(Enabled::Yes);
-            bounds.linear_memory_keep_resident(RESIDENT_BYTES).table_keep_resident(RESIDENT_BYTES);
-        }
+        bounds.pagemap_scan(Enabled::Yes);
+        bounds.linear_memory_keep_resident(RESIDENT_BYTES).table_keep_resident(RESIDENT_BYTES);
         Some(Pool { compiler: tier.build(bounds.into()).ok()?, free: Arc::new(Semaphore::new(SLOTS as usize)) })
     }
 
