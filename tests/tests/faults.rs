@@ -75,6 +75,10 @@ impl Flaky {
         if request.header("authorization") != Some(&format!("Bearer {token}")) {
             return Reply::status(401);
         }
+        // A list that spared reads would leave it to chance whether any of them fails.
+        if request.line() == "GET /shelves" {
+            return Reply::json(200, json!([]));
+        }
         let Some((fault, lands)) = self.draw(request) else { return self.shelves.handle(request) };
         self.injected.lock().unwrap().insert(fault);
         // A reply that starts as a success is one, and a refusal is one too.

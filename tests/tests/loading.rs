@@ -94,16 +94,15 @@ fn plugins_are_found_by_content_in_the_folders_listed(core: Core) {
 
 #[test]
 fn a_large_plugin_s_schema_is_cached_and_follows_its_file() {
+    const FILE: &str = "plugins/blank.wasm";
     let ws = Workspace::new(Core::Terraform);
     let write = |last: Value| {
-        let id = json!({ "name": "id", "type": "string", "required": true, "description": "x".repeat(500) });
+        let id = json!({ "name": "id", "type": "string", "required": true, "description": "x".repeat(400) });
         let kind =
             |i| json!({ "name": format!("type{i}"), "description": "Like \"type7\".", "attributes": [id, last] });
         let types: Value = (0..100).map(kind).collect();
-        ws.write(
-            "plugins/blank.wasm",
-            artifacts::declaring("blank", json!({ "resources": types, "data_sources": types })),
-        );
+        let manifest = json!({ "name": "blank", "version": "1.0.0", "resources": types });
+        ws.write(FILE, artifacts::blank_plugin(manifest)).tfwasm(&["stamp", FILE]).succeeds();
     };
     let schema = || ws.run(&["providers", "schema", "-json"]).succeeds().stdout;
     let cached = || {
@@ -118,9 +117,9 @@ fn a_large_plugin_s_schema_is_cached_and_follows_its_file() {
     ws.assert_empty_plan();
     ws.edit("main.tf", "size = 7", "size = 10").plan_fails().says("9");
 
-    write(json!({ "name": "side", "type": "integer", "optional": true, "range": { "max": 9 } }));
+    write(json!({ "name": "sides", "type": "integer", "optional": true, "range": { "max": 9 } }));
     ws.plan_fails().says("\"size\" is not expected here");
     assert_eq!(cached(), 2);
-    write(json!({ "name": "count", "type": "integer", "optional": true }));
+    ws.write(FILE, artifacts::patched(&std::fs::read(ws.path(FILE)).unwrap(), "\"sides\"", "\"count\""));
     ws.plan_fails().says("its schema is invalid").says("choose another");
 }

@@ -160,7 +160,7 @@ fn a_large_reply_adds_to_the_memory_unless_that_is_set() {
     cases.failed("small", &["more than 512 MiB"]);
     cases.failed("set", &["more than 512 MiB"]);
 
-    ws.write("policy.toml", "allow_hosts = [\"127.0.0.1:*\"]\nmax_memory_mb = 512")
+    ws.write("policy.toml", "allow_hosts = [\"http://127.0.0.1:*\"]\nmax_memory_mb = 512")
         .env("TFWASM_POLICY", ws.path("policy.toml"));
     ws.cases_apart(&all[..1]).failed("large", &["more than 512 MiB"]);
 }
