@@ -1,21 +1,14 @@
 //! Where Terraform connects: a Unix socket in a private folder, or else loopback TCP.
 
-use std::{
-    env, io,
-    net::Ipv4Addr,
-    path::PathBuf,
-    pin::Pin,
-    task::{Context, Poll},
-};
+use std::{env, io, net::Ipv4Addr, path::PathBuf};
 
-use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
-    net::TcpListener,
-    sync::mpsc,
-};
+use tokio::{net::TcpListener, sync::mpsc};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
-use super::tls;
+use super::{
+    connection::{Connection, Duplex},
+    tls,
+};
 use tfwasm_call::{Level, Log};
 
 pub enum Listener {
@@ -23,13 +16,6 @@ pub enum Listener {
     Unix(tokio::net::UnixListener, PathBuf),
     Tcp(TcpListener, std::net::SocketAddr),
 }
-
-trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
-
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Duplex for T {}
-
-/// A connection of any kind, so that the server is compiled once.
-pub struct Connection(Box<dyn Duplex>);
 
 impl Listener {
     #[cfg_attr(not(unix), allow(unused_variables))]
@@ -119,7 +105,7 @@ impl Listener {
                         (plain, _) => plain,
                     };
                     match secured {
-                        Ok(stream) => drop(admitted.send(Ok(Connection(stream)))),
+                        Ok(stream) => drop(admitted.send(Ok(stream.into()))),
                         // Terraform itself says only that the plugin did not respond.
                         Err(cause) => log.host(Level::Error, format_args!("refused a connection: {cause}")),
                     }
@@ -127,35 +113,5 @@ impl Listener {
             }
         });
         UnboundedReceiverStream::new(connections)
-    }
-}
-
-impl tonic::transport::server::Connected for Connection {
-    type ConnectInfo = ();
-
-    fn connect_info(&self) {}
-}
-
-impl AsyncRead for Connection {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for Connection {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
     }
 }

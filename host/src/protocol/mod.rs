@@ -1,6 +1,7 @@
 //! Terraform's plugin protocol 6: the handshake, TLS, the gRPC handlers and the wire's values.
 
 mod cached;
+mod connection;
 mod convert;
 mod handlers;
 mod listener;
