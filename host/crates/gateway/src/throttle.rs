@@ -37,6 +37,11 @@ impl Throttle {
         *not_before = (*not_before).max(Some(Instant::now() + pause.min(LONGEST_WAIT)));
     }
 
+    /// Puts all that waits one `spacing` further back.
+    pub fn cut_in(&self, spacing: Duration) {
+        self.hold(self.held_until().map_or(spacing, |start| start - Instant::now() + spacing));
+    }
+
     /// Waits until a request may start, and keeps the next one `spacing` behind it.
     pub async fn turn(&self, spacing: Duration) {
         let _turn = self.queue.lock().await;

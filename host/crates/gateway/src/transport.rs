@@ -19,7 +19,7 @@ use crate::{
 pub struct Transport {
     throttles: Arc<Throttles>,
     wire: Box<dyn Wire>,
-    spacing: Duration,
+    pub spacing: Duration,
 }
 
 impl Transport {

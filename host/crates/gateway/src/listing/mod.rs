@@ -23,7 +23,7 @@ use tfwasm_call::{
 };
 use tokio::{sync::Notify, time::Instant};
 
-use crate::{Conversation, Gateway, request::Outgoing};
+use crate::{Conversation, Gateway, request::Outgoing, throttle::Throttle};
 
 /// Of the items that one list may hold.
 const MAX_BYTES: usize = 128 << 20;
@@ -35,6 +35,8 @@ pub struct WholeLists(Mutex<HashMap<String, Arc<List>>>);
 pub struct List {
     state: Mutex<State>,
     turned: Notify,
+    /// Under a rate limit, reads queue here and not at their origin, so that a page can pass them and spare them.
+    queue: Throttle,
 }
 
 struct State {
@@ -110,7 +112,7 @@ impl Gateway {
         let new = || {
             let reader = Some(Reader::new(talk, listing));
             let state = State { collection: Collection::default(), is_paging: false, reader };
-            Arc::new(List { state: Mutex::new(state), turned: Notify::new() })
+            Arc::new(List { state: Mutex::new(state), turned: Notify::new(), queue: Throttle::default() })
         };
         locked(&self.whole_lists.0).entry(format!("{:?}", (request, layout, id_at))).or_insert_with(new).clone()
     }
@@ -128,7 +130,7 @@ impl Gateway {
         };
         loop {
             let turned = list.turned.notified();
-            let (patience, _waiting) = {
+            let waiting = {
                 let State { collection, is_paging, reader } = &mut *locked(&list.state);
                 if !collection.may_serve(listing, keeps_private) {
                     return None;
@@ -140,19 +142,26 @@ impl Gateway {
                 if collection.is_listed(&listing.id) {
                     return collection.answer(&listing.id, watched);
                 }
-                if !(*is_paging && collection.dismissals == dismissals && collection.pace.is_worth_waiting()) {
-                    return None;
-                }
-                collection.pace.waiting += 1;
-                (collection.pace.pages.mean() * 4 + Duration::from_millis(200), Waiting(list))
+                (*is_paging && collection.dismissals == dismissals && collection.pace.is_worth_waiting()).then(|| {
+                    collection.pace.waiting += 1;
+                    (collection.pace.pages.mean() * 4 + Duration::from_millis(200), Waiting(list))
+                })
             };
-            tokio::time::timeout(patience, turned).await.ok()?;
+            match waiting {
+                Some((patience, _waiting)) => tokio::time::timeout(patience, turned).await.ok()?,
+                None => tokio::select! {
+                    biased;
+                    () = list.queue.turn(self.transport.spacing) => return None,
+                    () = turned => {}
+                },
+            }
         }
     }
 
     /// Reads as many pages as have been earned.
     async fn page_through(self: Arc<Self>, list: Arc<List>, mut reader: Reader, listing: Listing, keeps_private: bool) {
         loop {
+            list.queue.cut_in(self.transport.spacing);
             let started = Instant::now();
             let page = reader.read(&self, &listing).await;
             let state = &mut *locked(&list.state);
