@@ -28,8 +28,22 @@ pub fn stack(side: Side) -> Trial {
     trial
 }
 
-/// The Go provider does not store this either.
-const FOR_MANY: &str = "    attributes: { metadata.managed_fields: false }\n";
+/// Leaves the fields that the Go provider has.
+const FOR_MANY: &str = "
+  configmap:
+    list: { sparse: true }
+    attributes:
+      api_version: false
+      kind: false
+      metadata.creation_timestamp: false
+      metadata.deletion_grace_period_seconds: false
+      metadata.deletion_timestamp: false
+      metadata.finalizers: false
+      metadata.managed_fields: false
+      metadata.namespace: false
+      metadata.owner_references: false
+      metadata.self_link: false
+";
 
 /// Config maps, in a new namespace.
 pub fn config_maps(side: Side, n: usize) -> Trial {
@@ -48,7 +62,8 @@ pub fn config_maps(side: Side, n: usize) -> Trial {
         ),
         _ => (
             generated_from("kube", &CLUSTER.api("GET", "/openapi/v3/api/v1").call().succeeds().body, |yaml| {
-yaml.replace("\n  configmap:\n", &format!("\n  configmap:\n{FOR_MANY}"))}),
+                yaml.replace("\n  configmap:\n", FOR_MANY)
+            }),
             format!(
                 "provider \"wasm\" {{\nkube {{\nendpoint = {url:?}\nauth {{ token = {token:?} }}
                  http {{ ca_cert = file(\"ca.pem\") }}\n}}\n}}

@@ -12,6 +12,7 @@ mod json;
 mod manifest;
 mod number;
 mod path;
+pub mod pointer;
 mod schema;
 mod validate;
 mod value;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Type;
+use crate::{Type, pointer};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
@@ -33,7 +33,7 @@ impl Path {
     /// The path as a JSON Pointer.
     pub fn pointer(&self) -> String {
         let token = |step: &Step| match step {
-            Step::Attribute(name) | Step::Key(name) => format!("/{}", name.replace('~', "~0").replace('/', "~1")),
+            Step::Attribute(name) | Step::Key(name) => pointer::token(name),
             Step::Index(index) => format!("/{index}"),
         };
         self.0.iter().map(token).collect()
@@ -45,8 +45,7 @@ impl Path {
         if !pointer.is_empty() && !pointer.starts_with('/') {
             return Err(path);
         }
-        for token in pointer.split('/').skip(1) {
-            let token = token.replace("~1", "/").replace("~0", "~");
+        for token in pointer::steps(pointer) {
             let next = match ty {
                 Type::Object(attributes) => {
                     attributes.iter().find(|a| a.name == token).map(|a| (Step::Attribute(token), &a.ty))

@@ -6,6 +6,7 @@
 mod exports;
 mod learning;
 mod object;
+mod places;
 mod receive;
 mod removal;
 mod send;

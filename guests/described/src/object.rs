@@ -6,7 +6,7 @@ use tfwasm_description::{Field, Resource, Shape, Write as Step, is_blank};
 use tfwasm_engine::{Description, Engine, Found, Key, Send, Write, fields};
 use tfwasm_sdk::{Context, Error, Json, Result, bindings::tfwasm::plugin::call, serde_json};
 
-use crate::{receive, removal, send};
+use crate::{places, receive, removal, send};
 
 /// One resource's part of the description.
 pub struct Kind<'a> {
@@ -146,9 +146,8 @@ impl<'a> Kind<'a> {
         };
         let (engine, key) = (self.engine(), self.key(stored));
         if !self.learning {
-            let mut places = Vec::new();
-            receive::find_places(&self.fields, "", prior, &mut places);
-            engine.offer_list(&key, places)?;
+            let is_sparse = self.api.sparse_list;
+            engine.offer_list(&key, || places::of(&self.fields, prior, is_sparse))?;
         }
         let found = engine.read(&key, &known)?;
         Ok(found.map(|found| {

@@ -24,28 +24,6 @@ pub fn object(all: &[Field], reply: &Json, expected: &Json) -> Json {
     all.iter().map(attribute).collect()
 }
 
-/// Where a reply holds these attributes, and those inside their stored values.
-pub fn find_places(all: &[Field], outer: &str, stored: &Json, places: &mut Vec<String>) {
-    for field in all {
-        let Some(place) = &field.receive else {
-            continue;
-        };
-        let (place, stored) = (format!("{outer}{place}"), &stored[&field.name]);
-        let (shape, objects) = match (&field.shape, stored) {
-            (Shape::List(element), Json::Array(items)) => (&**element, &items[..]),
-            (shape, _) => (shape, std::slice::from_ref(stored)),
-        };
-        if let Shape::Object(inner) = shape {
-            for object in objects.iter().filter(|object| object.is_object()) {
-                find_places(inner, &place, object, places);
-            }
-        }
-        if !places.contains(&place) {
-            places.push(place);
-        }
-    }
-}
-
 fn withheld(shape: &Shape, found: &Json, expected: &Json) -> Json {
     if is_withheld(found) {
         expected.clone()

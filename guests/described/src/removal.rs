@@ -4,6 +4,7 @@
 //! of them the user set, in a line before the engine's private bytes.
 
 use tfwasm_description::{Field, Shape};
+use tfwasm_engine::fields::member;
 use tfwasm_sdk::{Json, bindings::tfwasm::plugin::call, json, serde_json};
 
 /// The noted paths, and the engine's bytes.
@@ -29,14 +30,10 @@ pub fn note(configured: &[String]) {
     }
 }
 
-pub fn inside(path: &str, step: &str) -> String {
-    format!("{path}/{}", step.replace('~', "~0").replace('/', "~1"))
-}
-
 /// Adds the paths of the removable attributes that `config` sets.
 pub fn find_configured(fields: &[Field], config: &Json, path: &str, found: &mut Vec<String>) {
     for field in fields.iter().filter(|field| !config[&field.name].is_null()) {
-        let (value, path) = (&config[&field.name], inside(path, &field.name));
+        let (value, path) = (&config[&field.name], member(path, &field.name));
         let inner = field.shape.fields();
         match (&field.shape, value) {
             _ if inner.is_empty() => {}
@@ -48,7 +45,7 @@ pub fn find_configured(fields: &[Field], config: &Json, path: &str, found: &mut 
             }
             _ => {
                 for (key, item) in value.as_object().into_iter().flatten() {
-                    find_configured(inner, item, &inside(&path, key), found);
+                    find_configured(inner, item, &member(&path, key), found);
                 }
             }
         }

@@ -4,8 +4,6 @@ use tfwasm_description::{Field, Shape};
 use tfwasm_engine::fields;
 use tfwasm_sdk::{Error, Json, Number, Result, json, serde_json};
 
-use crate::removal::inside;
-
 /// Which fields a body holds.
 pub type Wanted = fn(&Field) -> bool;
 
@@ -86,7 +84,7 @@ impl Change<'_> {
             let (was, now, path) = (
                 &prior[&field.name],
                 &plan[&field.name],
-                inside(path, &field.name),
+                fields::member(path, &field.name),
             );
             let value = match &field.shape {
                 Shape::Object(inner) if !was.is_null() && !now.is_null() => {
@@ -119,7 +117,7 @@ impl Change<'_> {
             let (was, now, path) = (
                 &prior[&field.name],
                 &plan[&field.name],
-                inside(path, &field.name),
+                fields::member(path, &field.name),
             );
             let Some(place) = &field.send else { continue };
             let is_removed = self.was_set(field, &path)

@@ -34,6 +34,8 @@ pub struct Description {
     pub paging: Option<Paging>,
     /// The list holds each object whole, and as fresh as a read does.
     pub whole_list: bool,
+    /// A field that is in none of its items is in none of the reads either.
+    pub sparse_list: bool,
     /// Lets a create replace what is at its id already.
     pub overwrite: bool,
     /// The id to advise for importing what is there, such as `{owner}/{repo}`, if not its path.

@@ -1,24 +1,28 @@
 //! Fields of a JSON value, as users name them: `owner.login`, `links.0.href` or a JSON Pointer.
 
-use tfwasm_sdk::{Place, http::Segment, prelude::*};
+use tfwasm_model::pointer;
+use tfwasm_sdk::{http::Segment, prelude::*};
 
 /// The names on the way to a field. The empty field is the whole value, and so is `.`.
 pub fn steps(field: &str) -> Vec<String> {
-    let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
-    match field.strip_prefix('/') {
-        Some(pointer) => pointer.split('/').map(unescape).collect(),
-        None if field == "." => Vec::new(),
-        None => field.split_terminator('.').map(Into::into).collect(),
+    match field {
+        "." => Vec::new(),
+        _ if field.starts_with('/') => pointer::steps(field).collect(),
+        _ => field.split_terminator('.').map(Into::into).collect(),
     }
 }
 
 /// A field's JSON Pointer.
 pub fn pointer(field: &str) -> String {
-    let whole = Attr::<Json>::new("");
     steps(field)
         .iter()
-        .fold(whole, |outer, step| outer.item(step))
-        .pointer()
+        .map(|step| pointer::token(step))
+        .collect()
+}
+
+/// The JSON Pointer of a member of the place `outer`.
+pub fn member(outer: &str, name: &str) -> String {
+    outer.to_owned() + &pointer::token(name)
 }
 
 /// A field's value.
@@ -89,7 +93,7 @@ pub fn unset_within(at: &str, json: &Json) -> Vec<String> {
     let elements = json.as_array().into_iter().flatten();
     let members = json.as_object().into_iter().flatten();
     let in_member = |(name, member): (&String, &Json)| {
-        let at = format!("{at}/{}", name.replace('~', "~0").replace('/', "~1"));
+        let at = self::member(at, name);
         match is_set(member) {
             true => unset_within(&at, member),
             false => vec![at],

@@ -23,9 +23,13 @@ impl<'a> Engine<'a> {
         }))
     }
 
-    /// Before a [read](Self::read): lets the list answer it, if that is declared whole. `used` are
+    /// Before a [read](Self::read): lets the list answer it, if that is declared whole. `used` gives
     /// the fields that the caller takes from the object.
-    pub fn offer_list(&self, key: &Key, used: impl IntoIterator<Item = String>) -> Result<()> {
+    pub fn offer_list<Fields: IntoIterator<Item = String>>(
+        &self,
+        key: &Key,
+        used: impl FnOnce() -> Fields,
+    ) -> Result<()> {
         let list = self.api.list.as_ref().filter(|_| self.api.whole_list);
         let (Some(list), Some(id_field), Some(id)) = (list, self.id_field(), self.id_in(key))
         else {
@@ -35,7 +39,7 @@ impl<'a> Engine<'a> {
             Gone::Is(field, _) | Gone::Set(field) | Gone::Empty(field) => field,
         });
         let own = signs.chain(&self.api.outputs).chain([id_field]).cloned();
-        let places: Vec<_> = own.chain(used).map(|at| fields::pointer(&at)).collect();
+        let places: Vec<_> = own.chain(used()).map(|at| fields::pointer(&at)).collect();
         let pages = self.items(list, key)?;
         pages.hold_parts(&fields::pointer(id_field), id, &places);
         Ok(())

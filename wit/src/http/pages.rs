@@ -233,7 +233,7 @@ fn with_member(mut body: Json, place: &str, value: Json) -> Option<Json> {
     let steps = place.strip_prefix('/').filter(|steps| steps.matches('/').count() < 100)?;
     let member = steps.split('/').try_fold(&mut body, |json, step| match json {
         Json::Array(items) => items.get_mut(step.parse::<usize>().ok()?),
-        Json::Object(_) | Json::Null => Some(&mut json[step.replace("~1", "/").replace("~0", "~")]),
+        Json::Object(_) | Json::Null => Some(&mut json[crate::pointer::unescape(step)]),
         _ => None,
     })?;
     *member = value;

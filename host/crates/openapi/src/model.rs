@@ -1,6 +1,7 @@
 //! A resource between its inference and its manifest.
 
 use serde_json::Value as Json;
+pub use tfwasm_model::pointer::token as place_of;
 use tfwasm_model::{Attribute, Type};
 
 pub type Field = tfwasm_description::Field<Declared>;
@@ -22,11 +23,6 @@ pub struct Declared {
 
 pub fn new_field(name: &str, shape: Shape) -> Field {
     Field { name: name.into(), shape, ..Field::default() }
-}
-
-/// The JSON Pointer of a member.
-pub fn place_of(member: &str) -> String {
-    format!("/{}", member.replace('~', "~0").replace('/', "~1"))
 }
 
 /// The JSON Pointer of a place that is written as `owner.login`, or as a pointer already.

@@ -112,6 +112,7 @@ pub struct Request {
     pub overwrite: bool,
     pub paging: Option<Paging>,
     pub whole: bool,
+    pub sparse: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! How the items of a list compare with the replies to reads of the same objects.
 
 use serde_json::Value as Json;
+use tfwasm_model::pointer;
 
 /// How deep in a reply its object may lie.
 const MAX_ENVELOPES: usize = 3;
@@ -39,7 +40,7 @@ pub fn differences(object: &Json, item: &Json) -> Vec<String> {
         return Vec::from_iter((object != item).then(String::new));
     };
     let within = |(name, member): (&String, &Json)| {
-        let step = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+        let step = pointer::token(name);
         let inner = others.get(name).map_or_else(|| vec![String::new()], |other| differences(member, other));
         inner.into_iter().map(move |rest| format!("{step}{rest}"))
     };

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use serde_json::Value as Json;
+use tfwasm_model::pointer;
 
 const MAX_PLACES: usize = 10_000;
 const MAX_PLACE_BYTES: usize = 1 << 10;
@@ -37,10 +38,7 @@ impl Members {
 
     /// The first of these pointers at which `item` could not show a new value.
     pub fn blind_spot<'a>(&self, item: &Json, pointers: &'a [String]) -> Option<&'a String> {
-        pointers.iter().find(|pointer| {
-            let steps = pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
-            !self.shows("", item, &steps.collect::<Vec<_>>())
-        })
+        pointers.iter().find(|place| !self.shows("", item, &pointer::steps(place).collect::<Vec<_>>()))
     }
 
     fn shows(&self, place: &str, json: &Json, steps: &[String]) -> bool {

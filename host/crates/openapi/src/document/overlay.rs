@@ -47,7 +47,7 @@ fn select(path: &Json, root: &Json) -> Result<Vec<String>> {
 fn remove(parent: Option<&mut Json>, step: &str) {
     match (parent, step.parse::<usize>()) {
         (Some(Json::Array(items)), Ok(index)) if index < items.len() => drop(items.remove(index)),
-        (Some(Json::Object(members)), _) => drop(members.remove(&step.replace("~1", "/").replace("~0", "~"))),
+        (Some(Json::Object(members)), _) => drop(members.remove(&tfwasm_model::pointer::unescape(step))),
         _ => {}
     }
 }

@@ -83,8 +83,8 @@ fn open_body<'a>(call: &mut Call<'a>, noun: &str, read: Option<&Schema<'a>>) -> 
 
 pub fn descend<'a>(schema: &Schema<'a>, place: &str) -> Result<Option<Schema<'a>>> {
     let mut schema = schema.clone();
-    for step in pointer(place).split('/').skip(1) {
-        schema = match schema.flattened().property(&step.replace("~1", "/").replace("~0", "~"))? {
+    for step in tfwasm_model::pointer::steps(&pointer(place)) {
+        schema = match schema.flattened().property(&step)? {
             Some(inner) => inner,
             None if schema.kind() == Kind::Array => schema.element()?,
             None => return Ok(None),
