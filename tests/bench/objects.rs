@@ -81,9 +81,9 @@ impl Scene {
     fn configure(self, trial: &Trial, side: Side, api: &Api, n: usize) {
         let limit = |name: &str| self.limit.map(|limit| format!("{name} = {limit}")).unwrap_or_default();
         let (url, fields) = (api.url(), "room = \"room ${count.index}\"\nslots = 12");
-        let ours = |plugin: &str| {
+        let ours = |plugin: &str, settings: &str| {
             let http = format!("ca_cert = file(\"ca.pem\")\n{}", limit("requests_per_second"));
-            format!("provider \"wasm\" {{\n{plugin} {{\nendpoint = {url:?}\nhttp {{\n{http}\n}}\n}}\n}}")
+            format!("provider \"wasm\" {{\n{plugin} {{\nendpoint = {url:?}\n{settings}\nhttp {{\n{http}\n}}\n}}\n}}")
         };
         let (provider, kind, arguments) = match side {
             Side::Go => (
@@ -94,10 +94,12 @@ impl Scene {
                 "restapi_object",
                 format!("path = \"/shelves\"\ndata = jsonencode({{\n{fields}\n}})\nignore_server_additions = true"),
             ),
-            Side::Typed | Side::Generated => (ours("inventory"), "wasm_inventory_shelf", fields.to_owned()),
-            Side::Rest => {
-                (ours("rest"), "wasm_rest_object", format!("path = \"/shelves\"\nbody = {{\n{fields}\n}}\nlist = {{}}"))
-            }
+            Side::Typed | Side::Generated => (ours("inventory", ""), "wasm_inventory_shelf", fields.to_owned()),
+            Side::Rest => (
+                ours("rest", r#"lists = { "/shelves" = {} }"#),
+                "wasm_rest_object",
+                format!("path = \"/shelves\"\nbody = {{\n{fields}\n}}"),
+            ),
         };
         let resource = format!("resource {kind:?} \"shelf\" {{\ncount = {n}\n{arguments}\n}}");
         trial.ws.write("ca.pem", api.authority().pem()).config(format!("{provider}\n{resource}"));

@@ -31,6 +31,13 @@ resources:
     attributes: { room: { required: true }, slots: { type: integer } }
 ";
 
+const LISTS: &str = r#"
+provider "wasm" {
+  rest {
+    lists = { "/shelves" = {}, "/*" = { path = "/elsewhere" } }
+  }
+}"#;
+
 impl Scene {
     fn new(kind: Kind, objects: usize) -> Self {
         let (ws, shelves) = (Workspace::new(Core::Terraform), Collection::new("/shelves").paged(30));
@@ -50,8 +57,8 @@ impl Scene {
                 ws.write("plugin.yaml", YAML).tfwasm(&["build", "--out", "plugins"]).succeeds();
                 ws.config(typed)
             }
-            Kind::Rest => ws.plugin("rest").config(format!(
-                "resource \"wasm_rest_object\" \"it\" {{\ncount = {objects}\npath = \"/shelves\"\nlist = {{}}\n\
+            Kind::Rest => ws.plugin("rest").write("provider.tf", LISTS).config(format!(
+                "resource \"wasm_rest_object\" \"it\" {{\ncount = {objects}\npath = \"/shelves\"\n\
                  export = [\"owner\"]\nbody = {{\n{fields}\nowner = \"ann\"\n}}\n}}"
             )),
         };
@@ -62,6 +69,11 @@ impl Scene {
         let scene = Scene::new(kind, OBJECTS);
         scene.ws.apply();
         scene
+    }
+
+    /// Builds the generated plugin again, with one edit.
+    fn describe(&self, old: &str, new: &str) {
+        self.ws.edit("plugin.yaml", old, new).tfwasm(&["build", "--out", "plugins"]).succeeds();
     }
 
     fn quirk(&self, quirk: impl Fn(&Request, &Collection) -> Option<Reply> + Send + 'static) {
@@ -164,6 +176,51 @@ fn a_list_hides_no_field_that_was_unset() {
     // Now an item shows that the list has it.
     scene.lists(|items| items);
     assert!(scene.reads_in_plan(r#""" -> "5""#) < OBJECTS);
+}
+
+#[test]
+fn a_list_hides_no_field_that_was_unset_inside_a_map() {
+    let scene = Scene::new(Kind::Generated, OBJECTS);
+    scene.describe("slots: { type: integer }", "bins: { type: { map: object } }, bins.label: {}, bins.memo: {}");
+    let output = r#"output "memos" { value = join("", compact(wasm_inventory_shelf.it[*].bins.top.memo)) }"#;
+    scene.ws.write("output.tf", output).edit("main.tf", "slots = 12", r#"bins = { top = { label = "a" } }"#).apply();
+    let before = scene.shelves.all();
+    scene.lists(move |_| before.clone());
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.shelves.set("33", "bins", json!({"top": {"label": "a", "memo": "new"}}));
+    scene.reads_in_plan(r#""" -> "new""#);
+}
+
+#[test]
+fn a_sparse_list_spares_reads_of_objects_with_unset_fields() {
+    let scene = Scene::new(Kind::Generated, OBJECTS);
+    scene.describe("whole", "sparse");
+    scene.ws.write("output.tf", r#"output "slots" { value = join("", compact(wasm_inventory_shelf.it[*].slots)) }"#);
+    scene.ws.edit("main.tf", "slots = 12", "").apply();
+    assert!(scene.reads_in_plan("No changes") < OBJECTS);
+    scene.shelves.set("33", "slots", 5);
+    scene.reads_in_plan(r#""" -> "5""#);
+    scene.lists(without("room"));
+    assert_eq!(scene.reads_in_plan(r#""" -> "5""#), OBJECTS);
+}
+
+#[test]
+fn declaring_a_list_of_rest_changes_no_object_and_works_at_once() {
+    let scene = Scene::new(Kind::Rest, OBJECTS);
+    scene.ws.write("provider.tf", "").apply();
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
+    scene.ws.write("provider.tf", LISTS);
+    assert!(scene.reads_in_plan("No changes") < OBJECTS);
+}
+
+#[test]
+fn under_a_rate_limit_a_page_passes_the_reads_that_it_spares() {
+    let scene = Scene::applied(Kind::Typed);
+    scene.ws.write("provider.tf", "provider \"wasm\" {\ninventory {\nhttp { requests_per_second = 2 }\n}\n}");
+    scene.lists(|items| items);
+    let reads = scene.reads_in_plan("No changes");
+    let first_page = scene.api.requests().iter().position(is_list).unwrap();
+    assert!(first_page < 6 && reads < 20, "{:?}", scene.api.log());
 }
 
 #[test]

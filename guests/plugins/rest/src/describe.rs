@@ -3,7 +3,7 @@
 use tfwasm_engine::{Description, Gone, Job, Key, Operation, Send, Status, Texts};
 use tfwasm_sdk::prelude::*;
 
-use crate::{Object, options};
+use crate::{Object, lists::Settings, options};
 
 /// The one parameter of the paths.
 pub const ID: &str = "id";
@@ -51,14 +51,6 @@ impl Object {
                 ..self.usual(update_method)
             })),
             delete: (delete.skip != Some(true)).then(|| delete.over(self.usual("DELETE"))),
-            list: self.list.as_ref().map(|list| {
-                list.over(Operation {
-                    path: self.path.clone(),
-                    ..self.usual("GET")
-                })
-            }),
-            paging: self.list.as_ref().and_then(options::Listing::paging),
-            whole_list: true,
             overwrite: create.overwrite == Some(true),
             poll: self
                 .poll
@@ -75,6 +67,17 @@ impl Object {
         };
         let has_id = api.operations().any(|operation| operation.mentions(ID));
         api.id = has_id.then(|| ID.into());
+        api
+    }
+
+    /// As `describe`, with the list that may answer a read.
+    pub(crate) fn describe_listed(&self, settings: &Settings) -> Description {
+        let mut api = self.describe();
+        let usual = Operation {
+            path: self.path.clone(),
+            ..self.usual("GET")
+        };
+        settings.add_list(&mut api, usual);
         api
     }
 

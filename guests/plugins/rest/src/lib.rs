@@ -4,6 +4,7 @@ mod address;
 mod adopt;
 mod describe;
 mod lifecycle;
+mod lists;
 mod lookup;
 mod options;
 mod outputs;
@@ -11,12 +12,13 @@ mod plan;
 #[cfg(test)]
 mod tests;
 
-use options::{Create, Delete, Listing, Poll, Read, Update};
+use options::{Create, Delete, Poll, Read, Update};
 use tfwasm_engine::Texts;
 use tfwasm_sdk::prelude::*;
 
 plugin!(
     name = "rest",
+    settings = lists::Settings,
     resources = [Object],
     data_sources = [lookup::Lookup as object]
 );
@@ -53,10 +55,6 @@ struct Object {
     update: Option<Update>,
     /// How to delete it, if not with DELETE at its path.
     delete: Option<Delete>,
-    /// Says that a list holds these objects whole, and as fresh as their reads. A plan of many then
-    /// needs few requests. `{}` is a list at `path` that is one page or follows `Link` headers.
-    #[tf(keep_empty)]
-    list: Option<Listing>,
     /// Query parameters for every request. They are stored in state, so an API key belongs in the
     /// provider's `auth.query`.
     #[tf(optional)]

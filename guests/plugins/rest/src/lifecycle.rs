@@ -1,7 +1,7 @@
 //! Create, read, update and delete.
 
 use tfwasm_engine::{Engine, Found, Write, fields, url};
-use tfwasm_sdk::{Place, prelude::*};
+use tfwasm_sdk::prelude::*;
 
 use crate::{
     Object,
@@ -28,12 +28,13 @@ impl Resource for Object {
         let Some(id) = object.settled_id(cx)? else {
             return Ok(None);
         };
-        let api = object.describe();
+        let api = object.describe_listed(&cx.settings()?);
         let engine = Engine::new(&api, cx);
         if let Some(declared) = object.body.as_object() {
-            let place = |name: &String| Attr::<Json>::new("").item(name).pointer();
-            let unset = fields::unset_within("", &object.body);
-            engine.offer_list(&key(&id), declared.keys().map(place).chain(unset))?;
+            let places = declared.keys().map(|name| fields::member("", name));
+            engine.offer_list(&key(&id), || {
+                places.chain(fields::unset_within("", &object.body))
+            })?;
         }
         let Some(found) = engine.read(&key(&id), &object.body)? else {
             return Ok(None);

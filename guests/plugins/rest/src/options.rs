@@ -1,6 +1,6 @@
 //! The options of each operation.
 
-use tfwasm_engine::{Operation, Paging, Texts};
+use tfwasm_engine::{Operation, Texts};
 use tfwasm_sdk::prelude::*;
 
 /// Declares the options that every operation has, and then its own.
@@ -88,48 +88,6 @@ operation! {
     body = "The request's body, whose strings are as in `query`.",
     /// Sends nothing: the object leaves the state, and stays on the server.
     pub skip: Option<bool>,
-}
-
-#[derive(Clone, Model)]
-pub struct Listing {
-    /// Where the list is, if not at `path`.
-    #[tf(pattern = "^/")]
-    pub path: Option<String>,
-    /// More query parameters, such as a page size.
-    #[tf(optional)]
-    pub query: Texts,
-    /// The field of a page that holds its array.
-    pub items: Option<String>,
-    /// The field of a page that holds the next page's URL, or with `cursor`, its token.
-    #[tf(length = 1.., conflicts_with = ["page", "offset"])]
-    pub next: Option<String>,
-    /// The query parameter that carries that token.
-    #[tf(length = 1.., requires = "next")]
-    pub cursor: Option<String>,
-    /// The query parameter that counts pages from 1.
-    #[tf(length = 1.., conflicts_with = "offset")]
-    pub page: Option<String>,
-    /// The query parameter that counts items from 0.
-    #[tf(length = 1..)]
-    pub offset: Option<String>,
-}
-
-impl Listing {
-    pub fn over(&self, mut usual: Operation) -> Operation {
-        usual.path = self.path.clone().unwrap_or(usual.path);
-        usual.query.extend(self.query.clone());
-        usual.response_envelope = self.items.clone().unwrap_or_default();
-        usual
-    }
-
-    pub fn paging(&self) -> Option<Paging> {
-        let next = self.next.clone().map(|at| match self.cursor.clone() {
-            Some(parameter) => Paging::Cursor { at, parameter },
-            None => Paging::Url(at),
-        });
-        next.or(self.page.clone().map(Paging::Number))
-            .or(self.offset.clone().map(Paging::Offset))
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Model)]

@@ -62,7 +62,7 @@ impl Validate for Object {
                 bail!(pointer => "is laid over body, so both must be objects");
             }
         }
-        for options in ["", "/create", "/read", "/update", "/delete", "/list"] {
+        for options in ["", "/create", "/read", "/update", "/delete"] {
             warn_of_secrets(config.json(), &format!("{options}/query"), cx);
         }
         let Some(options) = Self::options(config)? else {
@@ -87,7 +87,9 @@ impl Validate for Object {
 
 impl Plan for Object {
     fn plan(plan: &mut Planned<Self>, _: &Context) -> Result<()> {
-        let Some(prior) = plan.prior() else {
+        let is_open =
+            |prior: &&Self| prior.awaits_adoption() || prior.awaits_job() || plan.changes("");
+        let Some(prior) = plan.prior().filter(is_open) else {
             return Ok(());
         };
         if !prior.awaits_adoption() && plan.changes(Self::PATH) {

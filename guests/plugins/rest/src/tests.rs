@@ -99,3 +99,23 @@ fn a_move_keeps_the_way_to_the_object_and_nothing_that_the_server_said() -> Resu
         .reply_empty(204);
     mock.delete(&moved)
 }
+
+#[test]
+fn a_list_s_key_fits_whole_parts_of_a_path() {
+    let fits = |key| lists::fits(key, "/repos/acme/labels/");
+    assert!(
+        ["/repos/acme/labels", "repos/*/labels", "/*/*/*/"]
+            .into_iter()
+            .all(fits)
+    );
+    assert!(
+        ![
+            "/repos/acme",
+            "/repos/*",
+            "/repos/a*/labels",
+            "/repos/*/labels/*"
+        ]
+        .into_iter()
+        .any(fits)
+    );
+}
