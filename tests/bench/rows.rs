@@ -254,7 +254,7 @@ pub const ALL: &[Row] = &[
         beside: "terraform-provider-kubernetes",
         ours: &[(Side::Generated, &[(Wall, 2.0)])],
         size: 200,
-        runs: SLOW,
+        runs: QUICK,
         trial: |side, n| config_maps(side, n).planning(),
     },
     Row {
@@ -263,7 +263,7 @@ pub const ALL: &[Row] = &[
         beside: "terraform-provider-kubernetes",
         ours: &[(Side::Generated, &[(Wall, 2.0)])],
         size: 200,
-        runs: SLOW,
+        runs: QUICK,
         trial: |side, n| config_maps(side, n).running(APPLY, format!("{n} added")).after(DESTROY),
     },
     Row {
