@@ -257,6 +257,19 @@ fn a_plugin_that_names_no_places_has_its_unset_attributes_watched() {
 }
 
 #[test]
+fn rest_stores_no_empty_output_and_no_mark_for_its_write_only_body() {
+    let scene = Scene::new(Kind::Rest, 1);
+    scene.ws.edit("main.tf", r#"export = ["owner"]"#, r#"body_wo = { pin = "hunter2hunter2" }"#);
+    scene.ws.write("output.tf", r#"output "names" { value = keys(merge({}, wasm_rest_object.it[0].output)) }"#);
+    scene.ws.apply().says("names = []").lacks("hunter2");
+    let state: Value = scene.ws.read("terraform.tfstate").parse().unwrap();
+    let stored = &state["resources"][0]["instances"][0];
+    assert!(stored["attributes"]["output"].is_null() && stored["attributes"]["sensitive_output"].is_null());
+    assert_eq!(stored["sensitive_attributes"], json!([[{"type": "get_attr", "value": "sensitive_output"}]]));
+    assert!(!state.to_string().contains("hunter2"));
+}
+
+#[test]
 fn rest_passes_tfwasm_test_with_its_options() {
     let scene = Scene::new(Kind::Rest, 1);
     scene.ws.tfwasm(&["test"]).succeeds().says("1 imported");

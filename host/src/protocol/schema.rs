@@ -194,6 +194,9 @@ fn block(attributes: &[Attribute], description: &str, deprecated: bool, role: Ro
 fn attribute(declared: &Attribute, role: Role, outer: Option<&proto::Attribute>) -> proto::Attribute {
     let read_only = outer.is_some_and(|outer| !outer.required && !outer.optional);
     let can_be_write_only = matches!(role, Role::Managed | Role::Action);
+    // Terraform never shows a write-only value, yet stores its mark with every object, as it would for each of `rest`'s.
+    // Taking a mark off plans an update of all those objects, so the common types keep theirs.
+    let is_marked = declared.write_only && !(role == Role::Managed && declared.ty == Type::Dynamic);
     let mut attribute = proto::Attribute {
         name: declared.name.clone(),
         description: declared.description.clone(),
@@ -203,7 +206,7 @@ fn attribute(declared: &Attribute, role: Role, outer: Option<&proto::Attribute>)
         computed: declared.computed
             || read_only
             || (declared.default.is_some() && matches!(role, Role::Managed | Role::Reading)),
-        sensitive: declared.sensitive || declared.write_only,
+        sensitive: declared.sensitive || is_marked,
         write_only: can_be_write_only && (declared.write_only || outer.is_some_and(|outer| outer.write_only)),
         deprecated: declared.deprecated.is_some(),
         ..Default::default()

@@ -36,7 +36,7 @@ struct Object {
     #[tf(keep_empty)]
     body: Json,
     /// Secret fields, laid over `body` in every create and update. They are never stored or compared.
-    #[tf(write_only, sensitive)]
+    #[tf(write_only)]
     body_wo: Option<Json>,
     /// Change this to send `body_wo` again.
     body_wo_version: Option<u32>,
@@ -91,10 +91,11 @@ struct Object {
     #[tf(computed, key, stable)]
     location: String,
     /// The fields in `export`, nested as the server has them. One that a reply leaves out keeps its
-    /// last value.
+    /// last value. Null if `export` is empty.
     #[tf(computed)]
     output: Json,
     /// The fields in `export_sensitive`. One that only the reply to the create held is kept.
+    /// Null if `export_sensitive` is empty.
     #[tf(computed, sensitive)]
     sensitive_output: Json,
 }

@@ -28,10 +28,11 @@ pub struct Lookup {
     /// The fields to put in `sensitive_output`.
     #[tf(optional, pattern = ".")]
     export_sensitive: Vec<String>,
-    /// The fields in `export`, nested as the server has them. One that the reply lacks is null.
+    /// The fields in `export`, nested as the server has them. One that the reply lacks is null,
+    /// and so is the whole if `export` is empty.
     #[tf(computed)]
     output: Json,
-    /// The fields in `export_sensitive`.
+    /// The fields in `export_sensitive`, or null if that is empty.
     #[tf(computed, sensitive)]
     sensitive_output: Json,
 }

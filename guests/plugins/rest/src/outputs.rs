@@ -3,9 +3,9 @@
 use tfwasm_engine::fields::{get, pointer, put};
 use tfwasm_sdk::prelude::*;
 
-/// An object of just these fields.
+/// An object of just these fields, or null for none: an empty one would take a sixteenth of the state.
 fn pick(fields: &[String], value_of: impl Fn(&str) -> Option<Json>) -> Json {
-    let mut picked = json!({});
+    let mut picked = Json::Null;
     let is_within = |field: &str, outer: &str| pointer(field).starts_with(&(pointer(outer) + "/"));
     for field in fields {
         if !fields.iter().any(|outer| is_within(field, outer)) {
