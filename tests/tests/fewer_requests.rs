@@ -34,7 +34,7 @@ resources:
 const LISTS: &str = r#"
 provider "wasm" {
   rest {
-    lists = { "/shelves" = {}, "/*" = { path = "/elsewhere" } }
+    lists = { "/shelves" = {}, "/*" = { path = "/*/wrong" } }
   }
 }"#;
 
@@ -211,6 +211,10 @@ fn declaring_a_list_of_rest_changes_no_object_and_works_at_once() {
     assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
     scene.ws.write("provider.tf", LISTS);
     assert!(scene.reads_in_plan("No changes") < OBJECTS);
+
+    scene.ws.edit("provider.tf", r#""/shelves" = {},"#, "");
+    assert_eq!(scene.reads_in_plan("No changes"), OBJECTS + 1);
+    assert!(scene.api.log().contains(&"GET /shelves/wrong".into()));
 }
 
 #[test]
@@ -237,6 +241,12 @@ fn the_list_of_rest_hides_no_field_that_was_unset() {
     assert_eq!(scene.reads_in_plan("No changes"), OBJECTS);
     scene.shelves.set("33", "spec", json!({"size": 1, "memo": "new"}));
     scene.reads_in_plan("1 to change");
+
+    scene.lists(|items| items);
+    scene.ws.edit("provider.tf", "= {}", "= { sparse = true }");
+    scene.reads_in_plan("1 to change");
+    scene.shelves.set("33", "spec", json!({"size": 1}));
+    assert!(scene.reads_in_plan("No changes") < OBJECTS);
 }
 
 #[test]

@@ -77,6 +77,16 @@ pub fn lay_over(base: &mut Json, over: &Json) {
     }
 }
 
+/// Pointers to the places that get a value when `over` is laid on something.
+pub(crate) fn set_by(at: &str, over: &Json) -> Vec<String> {
+    let within = |(name, inner): (&String, &Json)| set_by(&member(at, name), inner);
+    match over {
+        Json::Null => Vec::new(),
+        Json::Object(members) => members.iter().flat_map(within).collect(),
+        _ => vec![at.into()],
+    }
+}
+
 /// Whether a value is one that many APIs leave out.
 pub fn is_empty(value: &Json) -> bool {
     match value {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tfwasm_sdk::prelude::*;
 
-use crate::Engine;
+use crate::{Engine, fields};
 
 /// What the host puts in place of a secret.
 const REDACTED: &str = "[redacted]";
@@ -17,6 +17,8 @@ pub struct Memory {
     pub is_unread: bool,
     /// What the object's id field holds, if that is not the id in its URL.
     pub alias: Option<String>,
+    /// Pointers to all that was ever sent as write-only. A read has no configuration to tell.
+    pub write_only: BTreeSet<String>,
 }
 
 impl Memory {
@@ -40,14 +42,15 @@ impl Memory {
             unreturned: Value::from_json(unreturned).unwrap_or_default(),
             is_unread: json["unread"] == true,
             alias: json["alias"].as_str().map(Into::into),
+            write_only: Value::from_json(&json["wo"]).unwrap_or_default(),
         }
     }
 
     fn to_json(&self) -> Json {
-        match (self.is_unread, &self.alias) {
-            (false, None) => json!(self.unreturned),
-            (unread, alias) => {
-                json!({"unreturned": self.unreturned, "unread": unread, "alias": alias})
+        match (self.is_unread, &self.alias, &self.write_only) {
+            (false, None, write_only) if write_only.is_empty() => json!(self.unreturned),
+            (unread, alias, write_only) => {
+                json!({"unreturned": self.unreturned, "unread": unread, "alias": alias, "wo": write_only})
             }
         }
     }
@@ -57,6 +60,16 @@ impl Engine<'_> {
     pub(crate) fn memory(&self) -> Memory {
         let load = || Memory::from_json(&self.cx.recall().unwrap_or_default());
         self.memory.borrow_mut().get_or_insert_with(load).clone()
+    }
+
+    /// Notes which fields of the object this write-only body sets.
+    pub fn note_write_only(&self, body: &Json) {
+        self.learn(|memory| memory.write_only.extend(fields::set_by("", body)));
+    }
+
+    /// Pointers to the fields that were noted so, in this call or any before.
+    pub fn write_only_fields(&self) -> BTreeSet<String> {
+        self.memory().write_only
     }
 
     pub(crate) fn learn(&self, edit: impl FnOnce(&mut Memory)) {

@@ -175,3 +175,19 @@ fn a_secret_in_a_query_is_warned_of_and_is_in_no_error() {
     let outcome = scene.ws.remove("data.tf").apply_fails();
     assert!(!outcome.errors().concat().contains("hunter2"));
 }
+
+#[test]
+fn a_write_only_field_that_comes_back_stays_out_of_output() {
+    let secret = r#"body_wo = { login = { "pass.word" = "hunter2hunter2" } }"#;
+    let (nothing, parent, all) = ("", r#"export = ["login"]"#, r#"export = ["."]"#);
+    for steps in [[(secret, parent), (secret, all)], [(secret, nothing), (nothing, all)]] {
+        let scene = Scene::new();
+        for (secret, export) in steps {
+            scene.declare(&format!("body = {{ login = {{ user = \"ann\" }} }}\n{secret}\n{export}")).apply();
+            assert!(!scene.ws.read("terraform.tfstate").contains("hunter2"));
+        }
+        scene.ws.run(&["apply", "-refresh-only", "-auto-approve"]).succeeds().lacks("hunter2");
+        assert_eq!(scene.items.all()[0]["login"]["pass.word"], "hunter2hunter2");
+        assert_eq!(scene.stored("output")["login"], json!({"user": "ann", "pass.word": null}));
+    }
+}

@@ -3,7 +3,7 @@
 use tfwasm_engine::{Description, Gone, Job, Key, Operation, Send, Status, Texts};
 use tfwasm_sdk::prelude::*;
 
-use crate::{Object, lists::Settings, options};
+use crate::{Object, lists::Listing, options};
 
 /// The one parameter of the paths.
 pub const ID: &str = "id";
@@ -71,13 +71,15 @@ impl Object {
     }
 
     /// As `describe`, with the list that may answer a read.
-    pub(crate) fn describe_listed(&self, settings: &Settings) -> Description {
+    pub(crate) fn describe_listed(&self, list: Option<Listing>) -> Description {
         let mut api = self.describe();
         let usual = Operation {
             path: self.path.clone(),
             ..self.usual("GET")
         };
-        settings.add_list(&mut api, usual);
+        if let Some(list) = list {
+            list.add_to(&mut api, usual);
+        }
         api
     }
 

@@ -35,7 +35,8 @@ struct Object {
     /// these fields alone.
     #[tf(keep_empty)]
     body: Json,
-    /// Secret fields, laid over `body` in every create and update. They are never stored or compared.
+    /// Secret fields, laid over `body` in every create and update. They are never compared, and
+    /// never stored unless `export_sensitive` names them.
     #[tf(write_only)]
     body_wo: Option<Json>,
     /// Change this to send `body_wo` again.

@@ -1,11 +1,12 @@
 //! Create, read, update and delete.
 
-use tfwasm_engine::{Engine, Found, Write, fields, url};
+use tfwasm_engine::{Engine, Found, Write, url};
 use tfwasm_sdk::prelude::*;
 
 use crate::{
     Object,
     describe::{ID, key},
+    lists::{self, Settings},
     options::Send,
     outputs,
 };
@@ -16,7 +17,9 @@ impl Resource for Object {
     fn create(self, cx: &Context) -> Result<Self> {
         let (api, write) = (self.describe(), self.write(Json::Null));
         let engine = Engine::new(&api, cx);
-        let found = engine.create(&key(""), &write, &mut |found| self.checkpoint(found, cx))?;
+        engine.note_write_only(&write.write_only);
+        let checkpoint = &mut |found: &Found| self.checkpoint(&engine, found, cx);
+        let found = engine.create(&key(""), &write, checkpoint)?;
         self.written(&engine, &found, cx)
     }
 
@@ -28,13 +31,11 @@ impl Resource for Object {
         let Some(id) = object.settled_id(cx)? else {
             return Ok(None);
         };
-        let api = object.describe_listed(&cx.settings()?);
+        let list = cx.settings::<Settings>()?.list_of(&object.path);
+        let api = object.describe_listed(list);
         let engine = Engine::new(&api, cx);
-        if let Some(declared) = object.body.as_object() {
-            let places = declared.keys().map(|name| fields::member("", name));
-            engine.offer_list(&key(&id), || {
-                places.chain(fields::unset_within("", &object.body))
-            })?;
+        if object.body.is_object() {
+            engine.offer_list(&key(&id), || lists::compared(&object.body, api.sparse_list))?;
         }
         let Some(found) = engine.read(&key(&id), &object.body)? else {
             return Ok(None);
@@ -43,7 +44,7 @@ impl Resource for Object {
             object.identify(&found.key[ID])?;
         }
         object.body = engine.refreshed(&object.body, &found.object);
-        object.export_from(&found.object);
+        object.export_from(&engine, &found.object);
         Ok(Some(object))
     }
 
@@ -60,6 +61,7 @@ impl Update for Object {
     fn update(mut self, _: &str, cx: &Context) -> Result<Self> {
         let (mut prior, api) = (Self::stored(cx)?, self.describe());
         let engine = Engine::new(&api, cx);
+        engine.note_write_only(self.body_wo.as_ref().unwrap_or(&Json::Null));
         (self.output, self.sensitive_output) = (prior.output.take(), prior.sensitive_output.take());
         let mut has_news = (self.body_wo.is_some() && cx.changed(Self::BODY_WO_VERSION))
             || (self.update_body().is_some() && self.update_body() != prior.update_body());
@@ -79,11 +81,14 @@ impl Update for Object {
             )
         };
         if !has_news {
-            return self.with(&seen.map_or_else(|| engine.require(&key, &before), Ok)?);
+            return self.with(
+                &engine,
+                &seen.map_or_else(|| engine.require(&key, &before), Ok)?,
+            );
         }
         let mut unfinished = self.clone();
         unfinished.body = prior.body;
-        let checkpoint = &mut |found: &Found| unfinished.checkpoint(found, cx);
+        let checkpoint = &mut |found: &Found| unfinished.checkpoint(&engine, found, cx);
         let found = engine.update(&key, &self.write(before), checkpoint)?;
         self.written(&engine, &found, cx)
     }
@@ -114,16 +119,16 @@ impl Object {
         }
     }
 
-    fn checkpoint(&self, found: &Found, cx: &Context) {
-        if let Ok(object) = self.clone().with(found) {
+    fn checkpoint(&self, engine: &Engine, found: &Found, cx: &Context) {
+        if let Ok(object) = self.clone().with(engine, found) {
             cx.checkpoint(&object);
         }
     }
 
     /// Takes the id, the location and the outputs from what a write found.
-    fn with(mut self, found: &Found) -> Result<Self> {
-        self.export_from(&found.reply);
-        self.export_from(&found.object);
+    fn with(mut self, engine: &Engine, found: &Found) -> Result<Self> {
+        self.export_from(engine, &found.reply);
+        self.export_from(engine, &found.object);
         let api = self.describe_options();
         let planned = Some(self.id.clone()).filter(|id| !id.is_empty());
         match &found.job {
@@ -143,12 +148,13 @@ impl Object {
         let (body, warning) = engine.written(&self.body, &found.object);
         warning.inspect(|warning| cx.warn_at(Self::BODY, warning));
         self.body = body;
-        self.with(found)
+        self.with(engine, found)
     }
 
-    fn export_from(&mut self, reply: &Json) {
+    fn export_from(&mut self, engine: &Engine, reply: &Json) {
         let secrets = &self.export_sensitive;
-        self.output = outputs::output(reply, &self.export, secrets, &self.output);
+        let hidden = Vec::from_iter(secrets.iter().cloned().chain(engine.write_only_fields()));
+        self.output = outputs::output(reply, &self.export, &hidden, &self.output);
         self.sensitive_output = outputs::sensitive_output(reply, secrets, &self.sensitive_output);
     }
 }

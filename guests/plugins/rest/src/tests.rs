@@ -102,7 +102,7 @@ fn a_move_keeps_the_way_to_the_object_and_nothing_that_the_server_said() -> Resu
 
 #[test]
 fn a_list_s_key_fits_whole_parts_of_a_path() {
-    let fits = |key| lists::fits(key, "/repos/acme/labels/");
+    let fits = |key| lists::starred(key, "/repos/acme/labels/").is_some();
     assert!(
         ["/repos/acme/labels", "repos/*/labels", "/*/*/*/"]
             .into_iter()
