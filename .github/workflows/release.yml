@@ -11,7 +11,7 @@ permissions:
 
 env:
   CARGO_INCREMENTAL: 0
-  RUSTUP_TOOLCHAIN: 1.96.0
+  RUSTUP_TOOLCHAIN: 1.100.1
 
 jobs:
   build:

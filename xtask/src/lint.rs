@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xtask::platform::Platform;
 use xtask::shell::{CommandExt, cargo};
-use xtask::tools::{ACTIONLINT, RUFF, guest_cargo};
+use xtask::tools::{ACTIONLINT, RUFF, among_guests, guest_cargo};
 use xtask::{cross, root};
 
 const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
@@ -11,7 +11,7 @@ const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 /// The quick checks come first.
 pub fn all() -> Result<()> {
     cargo().args(["fmt", "--all", "--check"]).run()?;
-    guest_cargo()?.args(["fmt", "--all", "--check"]).run()?;
+    among_guests(cargo()).args(["fmt", "--all", "--check"]).run()?;
     crate::dependencies::check()?;
     ACTIONLINT.command()?.arg(".github/workflows/release.yml").current_dir(root()).run()?;
     python()?;
@@ -21,7 +21,7 @@ pub fn all() -> Result<()> {
     cross::cargo("clippy", &others)?.args(["--package", "tfwasm"]).args(DENY_WARNINGS).run()?;
     // Guests are built for WASI and tested natively, and each has code that the other lacks.
     guest_cargo()?.args(["clippy", "--workspace", "--target", "wasm32-wasip2"]).args(DENY_WARNINGS).run()?;
-    guest_cargo()?.args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
+    among_guests(cargo()).args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()
 }
 
 fn python() -> Result<()> {

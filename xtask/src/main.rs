@@ -104,7 +104,7 @@ fn dist(platforms: &[Platform]) -> Result<()> {
 }
 
 fn test_everything() -> Result<()> {
-    let guest_tests = |extra| tools::guest_cargo()?.args(["test", "--workspace", extra]).run();
+    let guest_tests = |extra| tools::among_guests(cargo()).args(["test", "--workspace", extra]).run();
     // Linking with LTO leaves cores idle, so all else that the tests need is made meanwhile.
     thread::scope(|scope| {
         let rest = scope.spawn(|| {

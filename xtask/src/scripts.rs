@@ -26,7 +26,8 @@ pub fn lint() -> Result<()> {
         .current_dir(python)
         .run()?;
     BIOME.command()?.args(["ci", "--error-on-warnings"]).current_dir(root().join("guests/typescript")).run()?;
-    tsc()?.arg("--noEmit").run()
+    let mut tsc = TSC.command()?;
+    tsc.args(["--noEmit", "--typeRoots"]).arg(NODE_TYPES.path()?).current_dir(root().join("guests/typescript")).run()
 }
 
 /// The templates' own tests run in the projects that `tfwasm new` makes of them.
@@ -35,18 +36,9 @@ pub fn test() -> Result<()> {
         .args(["-B", "-m", "unittest", "discover", "--start-directory", "tests"])
         .current_dir(root().join("guests/python"))
         .run()?;
-    let compiled = cargo_target_dir().join("typescript");
-    tsc()?.arg("--outDir").arg(&compiled).run()?;
-    std::fs::copy(root().join("guests/typescript/package.json"), compiled.join("package.json"))?;
-    Command::new("node").arg("--test").arg(compiled.join("tests/sdk.test.js")).run()
+    Command::new("node").args(["--test", "tests/sdk.test.ts"]).current_dir(root().join("guests/typescript")).run()
 }
 
 fn python_with_clients() -> Result<PathBuf> {
     Ok(PYTHON_CLIENTS.path()?.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" }))
-}
-
-fn tsc() -> Result<Command> {
-    let mut tsc = TSC.command()?;
-    tsc.arg("--typeRoots").arg(NODE_TYPES.path()?).current_dir(root().join("guests/typescript"));
-    Ok(tsc)
 }

@@ -23,7 +23,7 @@ const SAFE_DIGITS = 15;
 
 function revive(_: string, value: unknown, context?: { source: string }): unknown {
   if (typeof value !== "number") return value;
-  if (!context) throw new Error("this JavaScript engine cannot read JSON numbers exactly; use Node.js 22 or later");
+  if (!context) throw new Error("this JavaScript engine cannot read JSON numbers exactly; use Node.js 26 or later");
   const { source } = context;
   if (/^-?\d+$/.test(source)) return Number.isSafeInteger(value) ? value : BigInt(source);
   const isShort = source.length <= SAFE_DIGITS && !/e/i.test(source);

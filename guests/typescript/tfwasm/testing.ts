@@ -6,7 +6,6 @@
  */
 
 import assert from "node:assert/strict";
-import { setFlagsFromString } from "node:v8";
 import type { Action, DataSource, EphemeralResource, Login, Resource, Session, Validated } from "./capabilities.ts";
 import { Context, load } from "./context.ts";
 import * as dispatch from "./dispatch.ts";
@@ -17,9 +16,6 @@ import type { Host, WireRequest, WireResponse } from "./host.ts";
 import { GONE } from "./http.ts";
 import { attributesOf, keysOf } from "./objects.ts";
 import type { AnySchema, Schema } from "./schema.ts";
-
-// Exact numbers need the text of each, which Node.js 20 gives only on request.
-if (!("rawJSON" in JSON)) setFlagsFromString("--harmony-json-parse-with-source");
 
 /** Stands in for the operation's timeout, so that an endless poll ends. */
 const MAX_WAITS = 10_000;

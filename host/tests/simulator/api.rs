@@ -150,7 +150,10 @@ impl Api {
         let status = self.rng.choice([500, 502, 504]).unwrap();
         let outcome = match mishap {
             Some(LoseRequest) => None,
-            Some(LoseReply) => Some(self.serve(sent)).filter(|_| false),
+            Some(LoseReply) => {
+                self.serve(sent);
+                None
+            }
             Some(FailBefore) => Some(reply(sent, status, Style::Text, "oops")),
             Some(FailAfter) => Some(self.serve(sent)).map(|_| reply(sent, status, Style::Html, "<html>Oops</html>")),
             Some(Page) => Some(reply(sent, 200, Style::Html, PAGE)),

@@ -32,7 +32,7 @@ struct Connection {
 pub(super) async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, script: Arc<Script>) {
     // Dropping the set closes the connections along with the listener.
     let mut connections = JoinSet::new();
-    for number in 0.. {
+    for number in 0..usize::MAX {
         if let Ok((stream, _)) = listener.accept().await {
             connections.spawn(serve(stream, tls.clone(), number, script.clone()));
         }

@@ -58,7 +58,7 @@ fn manifest(os: &str, cpu: &str) -> Result<String> {
         "type": "module",
         "bin": { "tfwasm": LAUNCHER },
         "exports": { ".": "./sdk/index.js", "./testing": "./sdk/testing.js" },
-        "engines": { "node": ">=20" },
+        "engines": { "node": ">=26" },
         "os": [os],
         "cpu": [cpu],
         "dependencies": { JCO: jco },

@@ -4,7 +4,7 @@ mod machines;
 mod rust;
 mod source;
 
-pub use rust::{guest_cargo, guest_rust_bin, rust_bin};
+pub use rust::{among_guests, guest_cargo, guest_rust_bin, rust_bin};
 
 use crate::root;
 use crate::shell::{CommandExt, find_on_path, lock, remove_dir_if_present};
@@ -48,19 +48,19 @@ tools! { ALL:
     CARGO_COMPONENT = tool("cargo-component", "0.21.1", Cargo).or_on_path(" 0.21.");
     CARGO_DENY = tool("cargo-deny", "0.19.0", Conda("cargo-deny")).or_on_path(" 0.19.");
     CARGO_MACHETE = tool("cargo-machete", "0.9.1", Conda("cargo-machete")).or_on_path("0.9.");
-    CARGO_ZIGBUILD = tool("cargo-zigbuild", "0.24.0", PipWith("ziglang==0.15.2"));
+    CARGO_ZIGBUILD = tool("cargo-zigbuild", "0.25.1", PipWith("ziglang==0.17.1"));
 
     COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
-    MYPY = tool("mypy", "2.4.1", Pip).or_on_path("mypy 2.4.");
+    MYPY = tool("mypy", "2.5.0", Pip).or_on_path("mypy 2.5.");
     PYTHON_CLIENTS = tool("python-clients", "1", PipLibraries(&["httpx==0.29.0", "hvac==2.4.0", "requests==2.34.2"]));
-    RUFF = tool("ruff", "0.17.5", Pip).or_on_path("ruff 0.17.5");
+    RUFF = tool("ruff", "0.17.8", Pip).or_on_path("ruff 0.17.8");
     TWINE = tool("twine", "7.0.0", Pip);
     UV = tool("uv", "0.14.0", Pip).or_on_path("uv 0.14.");
 
     AXIOS = tool("axios", "1.23.0", NpmLibrary);
     BIOME = tool("biome", "2.6.12", Npm("@biomejs/biome"));
-    JCO = tool("jco", "1.42", Npm("@bytecodealliance/jco")).or_on_path("1.42.");
-    NODE_TYPES = tool("node-types", "20.19", NpmTypes("@types/node"));
+    JCO = tool("jco", "1.43", Npm("@bytecodealliance/jco")).or_on_path("1.43.");
+    NODE_TYPES = tool("node-types", "26.6", NpmTypes("@types/node"));
     TSC = tool("tsc", "7.1.2", Npm("typescript"));
 }
 

@@ -37,8 +37,8 @@ impl Source {
     pub fn install(self, tool: &Tool, dir: &Path) -> Result<()> {
         let Tool { name, version, .. } = tool;
         match self {
-            Self::Conda(package) => conda(dir, &[format!("{package}={version}")]),
-            Self::CondaProvider => conda(dir, &[format!("terraform-provider-{name}={version}")]),
+            Self::Conda(package) => conda(dir, &format!("{package}={version}")),
+            Self::CondaProvider => conda(dir, &format!("terraform-provider-{name}={version}")),
             Self::Debian(package) => debian(dir, package),
             Self::Npm(package) | Self::NpmTypes(package) => npm(dir, package, version),
             Self::NpmLibrary => npm(dir, name, version),
@@ -76,7 +76,7 @@ impl Source {
         match self {
             Self::Conda(_) | Self::CondaProvider => "micromamba, mamba or conda, with access to conda-forge",
             Self::Debian(_) | Self::Script(_) => "Debian 12 with current package lists (`apt-get update`)",
-            Self::Npm(_) | Self::NpmTypes(_) | Self::NpmLibrary => "Node.js 20 or later, with npm",
+            Self::Npm(_) | Self::NpmTypes(_) | Self::NpmLibrary => "Node.js 26 or later, with npm",
             Self::Pip | Self::PipWith(_) | Self::PipLibraries(_) => "Python 3.11 or later, with its venv module",
             Self::Machine(..) => "root, on Debian 12 for x86-64",
             Self::Cargo => "cargo and a C compiler",
@@ -99,12 +99,9 @@ fn pip(dir: &Path, packages: &[&str]) -> Result<()> {
     Command::new(dir.join(VENV_BIN).join("pip")).args(["install", "-q"]).args(packages).run()
 }
 
-pub fn conda_client() -> Option<PathBuf> {
-    ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path)
-}
-
-pub fn conda(dir: &Path, packages: &[String]) -> Result<()> {
-    let mut client = Command::new(conda_client().context("there is no conda client on PATH")?);
+fn conda(dir: &Path, package: &str) -> Result<()> {
+    let client = ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path);
+    let mut client = Command::new(client.context("there is no conda client on PATH")?);
     client.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
     // The client writes caches and a list of environments to its home. It gets its own, with the user's settings.
     let home = tools_dir().join("conda");
@@ -116,7 +113,7 @@ pub fn conda(dir: &Path, packages: &[String]) -> Result<()> {
             client.env(variable, settings);
         }
     }
-    client.arg(dir).args(packages).run()
+    client.arg(dir).arg(package).run()
 }
 
 pub fn debian(dir: &Path, package: &str) -> Result<()> {

@@ -64,6 +64,7 @@ impl Work<'_> {
 
 impl Attempt<'_> {
     /// Checks that the result is the object that this call made. If not, it gives what is known of that one.
+    #[expect(clippy::result_large_err, reason = "once for each create")]
     async fn confirm(&self, returned: Value, checkpoint: Option<&Value>) -> Result<Value, (Diagnostic, Option<Value>)> {
         let (Work { subject, planned, .. }, ledger) = (self.work, self.call.ledger());
         if let Some((part, known)) = self.mix_up(&returned, checkpoint) {

@@ -119,8 +119,8 @@ fn retype(field: &mut Field, written: &Json) -> Option<()> {
 fn make_variant(field: &mut Field) {
     let tag = |inner: &Field| {
         let Attribute { default, one_of, .. } = &inner.extra.attribute;
-        Some((inner.receive.as_ref()?.strip_prefix('/')?.to_owned(), one_of.clone()))
-            .filter(|_| default.is_some() && one_of.len() == 1)
+        let member = inner.receive.as_ref()?.strip_prefix('/')?;
+        (default.is_some() && one_of.len() == 1).then(|| (member.to_owned(), one_of.clone()))
     };
     field.variant = Some(Variant { tags: field.shape.fields().iter().filter_map(tag).collect() });
     (field.send, field.receive) = (Some(String::new()), Some(String::new()));

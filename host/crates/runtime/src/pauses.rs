@@ -48,7 +48,7 @@ fn add_to_function(body: &FunctionBody<'_>) -> Result<Vec<u8>> {
             _ => false,
         };
         if is_slow {
-            let position = offset - start;
+            let position = (offset - start) as usize;
             paused.extend_from_slice(&bytes[copied..position]);
             copied = position;
             Instruction::Loop(wasm_encoder::BlockType::Empty).encode(&mut paused);

@@ -115,7 +115,7 @@ fn stamps(roots: &[&Path]) -> String {
         WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_input).flatten()
     });
     let lines = entries.filter_map(|entry| {
-        let file = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+        let file = entry.metadata().ok().filter(walkdir::Metadata::is_file)?;
         Some(format!("{} {} {:?}\n", entry.path().display(), file.len(), file.modified()))
     });
     Source::new(lines.collect::<String>().into()).digest

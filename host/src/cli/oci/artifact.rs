@@ -24,7 +24,9 @@ pub fn configuration(component: &Source) -> anyhow::Result<Source> {
                 section.into_iter().try_for_each(|export| export.map(|export| exports.push(export.name.name)))?;
             }
             Payload::ModuleSection { unchecked_range: nested, .. }
-            | Payload::ComponentSection { unchecked_range: nested, .. } => rest = &rest[nested.len()..],
+            | Payload::ComponentSection { unchecked_range: nested, .. } => {
+                rest = &component.bytes[nested.end as usize..]
+            }
             Payload::End(_) => break,
             _ => {}
         }

@@ -126,6 +126,7 @@ impl Witnesses {
     }
 
     /// Looks for a witness from after `absence`. Without one, it returns the first reply that was none.
+    #[expect(clippy::result_large_err, reason = "once for each missing object")]
     pub async fn find(&self, guest: &mut dyn Guest, absence: &Exchange, api: &Api) -> Result<(), Option<Exchange>> {
         let since = self.clock.fetch_add(1, Ordering::SeqCst);
         if let Some(path) = &api.witness {
@@ -151,6 +152,7 @@ impl Witnesses {
         if reply.as_ref().and_then(direct).is_some_and(Answer::is_success) { Ok(()) } else { Err(first) }
     }
 
+    #[expect(clippy::result_large_err, reason = "once for each missing object")]
     async fn check_route(
         &self,
         guest: &mut dyn Guest,
