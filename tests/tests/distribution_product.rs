@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-use tfwasm_tests::{Core, Launch, Workspace, artifacts, files_under, root, tools};
+use tfwasm_tests::{Core, Launch, Workspace, artifacts, files_under, root};
 use xtask::build::{CLI, Guest, PROVIDER, Profile};
 use xtask::platform::Platform;
 use xtask::shell::{cargo, entries, executable};
@@ -83,11 +83,11 @@ fn snapshot(ws: &Workspace) -> PathBuf {
 /// All that cargo keeps of our crates: their builds, and its clones of a snapshot.
 fn kept_by_cargo() -> Vec<PathBuf> {
     let home = env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap().join(".cargo"), PathBuf::from);
-    let builds = ["deps", "build", ".fingerprint"].map(|dir| Profile::Dev.cargo_output().join(dir));
-    let all =
-        builds.into_iter().chain(["git/db", "git/checkouts"].map(|dir| home.join(dir))).flat_map(|dir| entries(&dir));
-    let is_ours = |name: &str| ["tfwasm", "libtfwasm", "terraform_provider_wasm"].iter().any(|it| name.starts_with(it));
-    all.filter(|path| is_ours(&path.file_name().unwrap().to_string_lossy())).collect()
+    let ours = |dir: PathBuf| {
+        entries(&dir).into_iter().filter(|path| path.file_name().unwrap().to_string_lossy().starts_with("tfwasm"))
+    };
+    let builds = ours(Profile::Dev.cargo_output().join("build")).flat_map(|package| entries(&package));
+    builds.chain(["git/db", "git/checkouts"].into_iter().flat_map(|dir| ours(home.join(dir)))).collect()
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn the_published_crates_build_from_their_packages() {
     // Each finds those before it through a patch, as they are not yet published.
     let mut patches = Vec::new();
     for (name, folder) in [("tfwasm-model", "wit"), ("tfwasm-derive", "guests/derive"), ("tfwasm-sdk", "guests/sdk")] {
-        let mut cargo = tools::guest_cargo().unwrap();
+        let mut cargo = cargo();
         // These settings reuse the dependencies of the guests' unit tests.
         cargo.env("CARGO_TARGET_DIR", root().join("guests/target")).env("CARGO_PROFILE_DEV_DEBUG", "false");
         cargo.current_dir(repository.join(folder)).args(["package", "--allow-dirty"]).args(&patches);

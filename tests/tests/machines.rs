@@ -36,7 +36,8 @@ fn a_file_past_the_size_limit_costs_one_error() {
         resource "wasm_puppet_run" "large" {{ steps = {steps:?} }}"#
     ));
     ws.init();
-    apply_under(&ws, "-f 1024").fails().says("File too large");
+    // WASI's C library has one code for every failed write.
+    apply_under(&ws, "-f 1024").fails().says("Cannot create wasm_puppet_run").says("I/O error");
 }
 
 #[test]

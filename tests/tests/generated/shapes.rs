@@ -85,17 +85,25 @@ fn a_query_follows_the_cursor() {
 }
 
 #[test]
-fn a_cursor_of_any_name_is_found_by_its_description() {
-    let api = Api::start(|request| {
-        let page = |id, next| Reply::json(200, json!({"data": [{"id": id}], "meta": {"resume": next}}));
-        if request.param("resume").as_deref() == Some("more") { page("a2", "") } else { page("a1", "more") }
-    });
-    let ws = Workspace::new(Core::Terraform);
-    let document = fixture("depot.yaml").replace("name: cursor", "name: resume, description: Cursor of the next page");
-    generate(&ws, "depot", &document.replace("nextCursor", "resume"), &[]);
-    ws.env("DEPOT_ENDPOINT", api.url()).config(r#"provider "wasm" {}"#);
-    ws.write("all.tfquery.hcl", r#"list "wasm_depot_alert" "all" { provider = wasm }"#);
-    ws.run(&["query"]).succeeds().says("id=a2");
+fn a_cursor_of_any_name_is_found_by_its_description_or_its_field() {
+    for (parameter, field) in
+        [("name: resume, description: Cursor of the next page", "resume"), ("name: resume", "nextResume")]
+    {
+        let api = Api::start(move |request| {
+            let page = |id, next| Reply::json(200, json!({"data": [{"id": id}], "meta": {field: next}}));
+            if request.param("resume").as_deref() == Some("more") { page("a2", "") } else { page("a1", "more") }
+        });
+        let ws = Workspace::new(Core::Terraform);
+        generate(
+            &ws,
+            "depot",
+            &fixture("depot.yaml").replace("name: cursor", parameter).replace("nextCursor", field),
+            &[],
+        );
+        ws.env("DEPOT_ENDPOINT", api.url()).config(r#"provider "wasm" {}"#);
+        ws.write("all.tfquery.hcl", r#"list "wasm_depot_alert" "all" { provider = wasm }"#);
+        ws.run(&["query"]).succeeds().says("id=a2");
+    }
 }
 
 #[test]

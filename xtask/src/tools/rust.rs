@@ -1,7 +1,7 @@
 //! A Rust toolchain with the standard library of a given target.
 
 use super::{install_once, is_installed, tools_dir};
-use crate::shell::{CommandExt, cargo_from, entries, find_on_path, remove_dir_if_present};
+use crate::shell::{CommandExt, cargo_from, find_on_path, remove_dir_if_present};
 use crate::{cross, root};
 use anyhow::{Context, Result};
 use std::fs;
@@ -64,16 +64,19 @@ fn build_std(sysroot: &Path, target: &str) -> Result<()> {
     fs::write(scratch.join("lib.rs"), "")?;
     // The library's panic messages go into every program.
     let flags = format!("-Cembed-bitcode=yes\x1f--remap-path-prefix={}=/rust", sysroot.display());
-    cross::zigbuild(&sysroot.join("bin"), "build")?
-        .args(["--quiet", "--release", "--target-dir", "target", "--target", target, "-Zbuild-std=std,panic_unwind"])
+    let report = cross::zigbuild(&sysroot.join("bin"), "build")?
+        .args(["--release", "--target-dir", "target", "--target", target, "-Zbuild-std=std,panic_unwind"])
+        .arg("--message-format=json-render-diagnostics")
         .current_dir(&scratch)
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_ENCODED_RUSTFLAGS", flags)
-        .run()?;
-    for file in entries(&scratch.join("target").join(target).join("release/deps")) {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        if !name.ends_with(".d") && !name.starts_with("libempty") {
-            fs::copy(&file, libs.join(&*name))?;
+        .read()?;
+    for message in serde_json::Deserializer::from_str(&report).into_iter::<serde_json::Value>() {
+        for file in message?["filenames"].as_array().into_iter().flatten().flat_map(|file| file.as_str()) {
+            let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+            if [".rlib", ".rmeta"].iter().any(|kind| name.ends_with(kind)) && !name.starts_with("libempty") {
+                fs::copy(file, libs.join(&*name))?;
+            }
         }
     }
     remove_dir_if_present(&scratch)

@@ -112,6 +112,24 @@ fn a_wrong_correction_is_blamed_on_its_line() {
 }
 
 #[test]
+fn a_paging_field_must_be_in_the_documented_reply() {
+    let mut api: Json = serde_json::from_str(&usual()).unwrap();
+    let items = json!({"type": "array", "items": strings(&["id", "name"])});
+    let page = json!({"properties": {"items": items, "links": strings(&["next"]), "extra": {"type": "object"}}});
+    api["paths"]["/items"]["get"] = json!({"responses": {"200": {"content": {"application/json": {"schema": page}}}}});
+    let with = |paging: &str| {
+        load(&[("plugin.yaml", &format!("{PLUGIN}    list: {{ paging: {paging} }}\n")), ("api.json", &api.to_string())])
+    };
+    for sound in ["{ url: links.next }", "{ url: /links/next }", "{ url: extra.anything }", "{ number: page }"] {
+        assert_eq!(with(sound).err(), None);
+    }
+    let error = with("{ url: links.nxet }").unwrap_err();
+    assert!(error.contains("plugin.yaml:6: resources.item.list.paging: the list's reply has no field"), "{error}");
+    assert!(error.ends_with("Did you mean next?"), "{error}");
+    assert!(with("{ cursor: { at: next, parameter: after } }").unwrap_err().contains("has no field next"));
+}
+
+#[test]
 fn an_overlay_patches_the_document_first() {
     let with = |actions: &str| {
         let plugin = format!("{PLUGIN}overlays: [fix.yaml]\n");

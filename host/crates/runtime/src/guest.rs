@@ -158,11 +158,11 @@ fn explain(crash: &wasmtime::Error, stderr: &Output, secrets: &Secrets) -> Strin
     let what = match (crash.downcast_ref::<Trap>(), crash.downcast_ref::<I32Exit>()) {
         (Some(Trap::StackOverflow), _) => "the plugin ran out of stack, most likely in endless recursion".to_owned(),
         (Some(Trap::UnreachableCodeReached), _) => "the plugin crashed".to_owned(),
-        (Some(_), _) => format!("the plugin crashed ({cause})"),
-        (_, Some(exit)) => format!("the plugin exited with status {} before it answered", exit.0),
-        _ if cause.contains("fuel") => {
+        (Some(Trap::HostcallFuelExhausted), _) => {
             return "the plugin was stopped: it passed more than the limit of 128 MiB at once".into();
         }
+        (Some(_), _) => format!("the plugin crashed ({cause})"),
+        (_, Some(exit)) => format!("the plugin exited with status {} before it answered", exit.0),
         _ => return format!("the plugin was stopped: {cause}"),
     };
     // Cutting first could leave part of a secret that spans lines.

@@ -1,9 +1,11 @@
 //! Where a page holds its objects, and how the next page is found.
 
+use anyhow::{Result, bail};
+
 use super::Call;
 use crate::{
     document::{Kind, Operation, Schema},
-    model::place_of,
+    model::{place_of, pointer},
     names::{self, snake},
     source::Paging,
 };
@@ -31,6 +33,27 @@ pub fn complete(mut list: Call<'_>, is_given: bool) -> Option<Call<'_>> {
     }
     list.request.paging = list.request.paging.take().or_else(|| paging(operation, &reply));
     Some(list)
+}
+
+/// A wrong name would end every list after its first page, with no error.
+pub fn check_paging(list: &Call<'_>) -> Result<()> {
+    let Some(Paging::Url(field) | Paging::Cursor { at: field, .. }) = &list.request.paging else { return Ok(()) };
+    let Some(reply) = list.documented.as_ref().and_then(|operation| operation.reply().ok()?) else { return Ok(()) };
+    let mut schema = reply.schema.flattened();
+    for step in tfwasm_model::pointer::steps(&pointer(field)) {
+        let inner: Vec<_> = schema.sound_properties().collect();
+        match inner.iter().find(|(name, _)| *name == step) {
+            Some((_, found)) => schema = found.flattened(),
+            // The document does not say what is here.
+            None if inner.is_empty() => break,
+            None => bail!(
+                "the list's reply has no field {field}. Name it from the reply's root, or add it to the document with \
+                 an overlay.{}",
+                names::suggestion(&step, inner.iter().map(|(name, _)| *name))
+            ),
+        }
+    }
+    Ok(())
 }
 
 fn items_in(schema: &Schema<'_>, noun: &str, depth: usize) -> Option<String> {
@@ -72,6 +95,12 @@ fn paging(operation: &Operation<'_>, reply: &Schema<'_>) -> Option<Paging> {
             Some(Paging::Cursor { parameter: own.name.into(), at })
         })
     };
+    let matching_cursor = || {
+        parameters.iter().filter(|own| own.place == "query").find_map(|own| {
+            let at = string_in(reply, &format!("next_{}", snake(own.name)), 2)?;
+            Some(Paging::Cursor { parameter: own.name.into(), at })
+        })
+    };
     let has_link = operation.reply_headers("200").iter().any(|name| name.eq_ignore_ascii_case("link"));
     cursor()
         .or_else(|| string_in(reply, LINKS, 2).map(Paging::Url))
@@ -79,4 +108,5 @@ fn paging(operation: &Operation<'_>, reply: &Schema<'_>) -> Option<Paging> {
         .or_else(|| parameter(NUMBERS).map(Paging::Number))
         .or_else(|| parameter(OFFSETS).map(Paging::Offset))
         .or_else(described_cursor)
+        .or_else(matching_cursor)
 }

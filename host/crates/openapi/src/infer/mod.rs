@@ -49,6 +49,8 @@ pub fn resource<'a>(document: &'a Document, entry: &Entry, at: &At<'_>) -> Resul
     let mut fields = fields::of_resource(&sides, &noun).map_err(blame)?;
 
     let is_given = matches!(entry.list, Choice::Given(_));
+    let wrong_paging = |cause| at.key("list").key("paging").error(format!("{cause}"));
+    calls.list.iter().try_for_each(listing::check_paging).map_err(wrong_paging)?;
     calls.list = calls.list.take().and_then(|list| listing::complete(list, is_given));
     ensure!(!is_given || calls.list.is_some(), at.key("list").error("name the page's array in response_envelope"));
     let shares_schema = sides.update.as_ref().map(Schema::identity) == sides.read.as_ref().map(Schema::identity);
