@@ -37,7 +37,7 @@ fn the_build_follows_the_list() {
     };
     let installed = || ws.read("depot/build/packages/rooms.py");
 
-    build(r#""rooms<2", "TFWasm>=0.1", "componentize-py==0.25.1""#).says("Installing").says("no-tool");
+    build(r#""rooms<2", "TFWasm>=0.1", "componentize-py==0.26.0""#).says("Installing").says("no-tool");
     assert!(installed().contains("1.0"));
     build(r#""rooms<2""#).lacks("Installing").says("no-tool");
     build(r#""rooms==3.0""#).says("a wheel of pure Python or for WASI");

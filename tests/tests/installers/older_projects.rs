@@ -70,7 +70,7 @@ fn contents(ws: &Workspace, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 /// The project builds before and after, gets a new project's SDK, and keeps every other file as it was.
-fn builds_before_and_after(ws: &Workspace, language: &str, sdk: &str) {
+fn builds_before_and_after(ws: &Workspace, language: &str, sdk: &str, upgrade_tools: impl FnOnce()) {
     let shelf = json!({"id": "1", "room": "attic", "slots": 10});
     assert_eq!(build_and_create(ws, "old"), shelf);
 
@@ -85,19 +85,26 @@ fn builds_before_and_after(ws: &Workspace, language: &str, sdk: &str) {
     updated.retain(|path, _| path.extension().is_none_or(|extension| extension != "pyc"));
     assert!(updated == contents(ws, &format!("fresh/{sdk}")), "{:?}", updated.keys());
 
+    upgrade_tools();
     assert_eq!(build_and_create(ws, "old"), shelf);
     in_folder(ws, "old", &["update-sdk"]).succeeds().says("is up to date");
 }
 
 #[test]
 fn a_rust_project_of_the_release() {
-    builds_before_and_after(released_project("rust").rust(), "rust", "vendor");
+    builds_before_and_after(released_project("rust").rust(), "rust", "vendor", || ());
 }
 
 #[test]
 fn a_python_project_of_the_release() {
     let ws = released_project("python");
-    builds_before_and_after(ws.tool(tools::COMPONENTIZE_PY), "python", "tfwasm");
+    let is_refused = |remedy| _ = in_folder(&ws, "old", &["build"]).fails().says(remedy);
+    ws.tool(tools::COMPONENTIZE_PY);
+    is_refused("Run `tfwasm update-sdk`");
+    builds_before_and_after(ws.tool(tools::OLD_COMPONENTIZE_PY), "python", "tfwasm", || {
+        is_refused("pip install componentize-py==");
+        ws.tool(tools::COMPONENTIZE_PY);
+    });
     assert!(ws.read("old/pyproject.toml").contains("name = \"old-plugin\""));
     let mut tests = ws.program("python3");
     tests.args(["-m", "unittest"]).current_dir(ws.path("old")).outcome().succeeds().says("Ran 1 test");
@@ -106,7 +113,7 @@ fn a_python_project_of_the_release() {
 #[test]
 fn a_typescript_project_of_the_release() {
     let ws = released_project("typescript");
-    builds_before_and_after(ws.tool(tools::JCO).tool(tools::TSC), "typescript", "tfwasm");
+    builds_before_and_after(ws.tool(tools::JCO).tool(tools::TSC), "typescript", "tfwasm", || ());
     let types = artifacts::tool(tools::NODE_TYPES);
     ws.program("tsc").arg("--typeRoots").arg(types).current_dir(ws.path("old")).outcome().succeeds();
     let mut tests = ws.program("node");

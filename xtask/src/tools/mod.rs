@@ -50,15 +50,16 @@ tools! { ALL:
     CARGO_MACHETE = tool("cargo-machete", "0.9.1", Conda("cargo-machete")).or_on_path("0.9.");
     CARGO_ZIGBUILD = tool("cargo-zigbuild", "0.25.1", PipWith("ziglang==0.17.1"));
 
-    COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
+    COMPONENTIZE_PY = tool("componentize-py", "0.26.0", Pip).or_on_path(" 0.26.");
+    OLD_COMPONENTIZE_PY = tool("componentize-py", "0.25.1", Pip).or_on_path(" 0.25.");
     MYPY = tool("mypy", "2.5.0", Pip).or_on_path("mypy 2.5.");
     PYTHON_CLIENTS = tool("python-clients", "1", PipLibraries(&["httpx==0.29.0", "hvac==2.4.0", "requests==2.34.2"]));
-    RUFF = tool("ruff", "0.17.8", Pip).or_on_path("ruff 0.17.8");
+    RUFF = tool("ruff", "0.17.9", Pip).or_on_path("ruff 0.17.9");
     TWINE = tool("twine", "7.0.0", Pip);
-    UV = tool("uv", "0.14.0", Pip).or_on_path("uv 0.14.");
+    UV = tool("uv", "0.14.1", Pip).or_on_path("uv 0.14.");
 
     AXIOS = tool("axios", "1.23.0", NpmLibrary);
-    BIOME = tool("biome", "2.6.12", Npm("@biomejs/biome"));
+    BIOME = tool("biome", "2.6.13", Npm("@biomejs/biome"));
     JCO = tool("jco", "1.43", Npm("@bytecodealliance/jco")).or_on_path("1.43.");
     NODE_TYPES = tool("node-types", "26.6", NpmTypes("@types/node"));
     TSC = tool("tsc", "7.1.2", Npm("typescript"));

@@ -5,13 +5,23 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from componentize_py_types import Err
-from wit_world import exports
-from wit_world.exports import login
-from wit_world.exports.ephemeral_resources import Opened
-from wit_world.exports.hooks import Category, Edits
-from wit_world.exports.lists import Found
-from wit_world.exports.resources import Change
-from wit_world.imports import call, types
+from wit.exports.tfwasm import plugin_v1 as exports
+from wit.exports.tfwasm.plugin_v1 import (
+    actions,
+    data_sources,
+    describe,
+    ephemeral_resources,
+    functions,
+    hooks,
+    lists,
+    login,
+    resources,
+)
+from wit.exports.tfwasm.plugin_v1.ephemeral_resources import Opened
+from wit.exports.tfwasm.plugin_v1.hooks import Category, Edits
+from wit.exports.tfwasm.plugin_v1.lists import Found
+from wit.exports.tfwasm.plugin_v1.resources import Change
+from wit.imports.tfwasm.plugin_v1 import call, types
 
 from .. import dispatch, exact
 from ..capabilities import Subject
@@ -52,11 +62,13 @@ def _reporting(export: Callable[P, T]) -> Callable[P, T]:
     return guarded
 
 
+@describe.guest
 class Describe(exports.Describe):
     def manifest(self) -> str:
         return MANIFEST
 
 
+@resources.guest
 class Resources(exports.Resources):
     @_reporting
     def create(self, kind: str, plan: str, config: str) -> str:
@@ -76,12 +88,14 @@ class Resources(exports.Resources):
         dispatch.delete(HOST, PLUGIN.resources[kind], key, prior)
 
 
+@data_sources.guest
 class DataSources(exports.DataSources):
     @_reporting
     def read(self, kind: str, config: str) -> str:
         return dispatch.look_up(HOST, PLUGIN.data_sources[kind], config)
 
 
+@functions.guest
 class Functions(exports.Functions):
     @_reporting
     def invoke(self, name: str, arguments: list[str]) -> str:
@@ -89,6 +103,7 @@ class Functions(exports.Functions):
         return dispatch.invoke(PLUGIN.functions[name], arguments)
 
 
+@ephemeral_resources.guest
 class EphemeralResources(exports.EphemeralResources):
     @_reporting
     def open(self, kind: str, config: str) -> Opened:
@@ -103,18 +118,21 @@ class EphemeralResources(exports.EphemeralResources):
         dispatch.close(HOST, PLUGIN.ephemeral_resources[kind])
 
 
+@lists.guest
 class Lists(exports.Lists):
     @_reporting
     def find(self, kind: str, config: str, limit: int) -> list[Found]:
         return [Found(name, state) for name, state in dispatch.find(HOST, PLUGIN.resources[kind], config, limit)]
 
 
+@actions.guest
 class Actions(exports.Actions):
     @_reporting
     def invoke(self, kind: str, config: str) -> None:
         dispatch.act(HOST, PLUGIN.actions[kind], config)
 
 
+@login.guest
 class Login(exports.Login):
     @_reporting
     def log_in(self) -> login.Session:
@@ -140,6 +158,7 @@ def _partial(partial: types.Partial) -> Partial:
     return Partial(partial.value, partial.unknown)
 
 
+@hooks.guest
 class Hooks(exports.Hooks):
     def validate(self, category: Category, kind: str, config: types.Partial) -> list[types.Error]:
         purity.begin()

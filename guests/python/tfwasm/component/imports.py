@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import ParamSpec, TypeVar, cast
 
 from componentize_py_types import Err
-from wit_world.imports import call, http, log, wait
+from wit.imports.tfwasm.plugin_v1 import call, http, log, wait
 
 from ..errors import Error, pointer
 from ..host import Level, Listing, Paging, Reply, Request, Setback

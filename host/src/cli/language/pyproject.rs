@@ -14,7 +14,7 @@ pub const PACKAGES: &str = "build/packages";
 /// The dependencies that [`PACKAGES`] was filled for.
 const INSTALLED: &str = "build/packages/.dependencies";
 /// The CPython that componentize-py embeds.
-const EMBEDDED_PYTHON: [&str; 3] = ["--python-version=3.14", "--platform=wasi_0_0_0_wasm32", "--only-binary=:all:"];
+const EMBEDDED_PYTHON: [&str; 3] = ["--python-version=3.15", "--platform=wasi_0_0_0_wasm32", "--only-binary=:all:"];
 /// These build the plugin, and are no part of it.
 const TOOLS: [&str; 3] = ["tfwasm", "componentize-py", "componentize_py"];
 const INSTALL: &str = "with pip 22.3 or later, which fetches the dependencies in pyproject.toml";

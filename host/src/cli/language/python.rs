@@ -26,7 +26,7 @@ pub const PYTHON: Language = Language {
     compile,
 };
 
-const INSTALL: &str = "with `pip install componentize-py==0.25.1`";
+const INSTALL: &str = "with `pip install componentize-py==0.26.0`";
 const PLUGIN_WIT: &str = "tfwasm/component/plugin.wit";
 
 /// In the build's folder: what the SDK reports, and the state of all that the component there was made from.
@@ -96,9 +96,14 @@ fn compile(project: &Path) -> anyhow::Result<PathBuf> {
 /// If the plugin cannot be loaded, the SDK writes why to `mistake`. The tool's own report would bury that.
 fn componentize(command: &mut Command, mistake: &Path) -> anyhow::Result<()> {
     let output = tool_output(command, INSTALL)?;
+    let report = String::from_utf8_lossy(&output.stderr);
     match fs::read_to_string(mistake).unwrap_or_default() {
         _ if output.status.success() => Ok(()),
-        told if told.is_empty() => bail!("componentize-py failed:\n{}", String::from_utf8_lossy(&output.stderr).trim()),
+        // Each release of the tool may name the bindings differently.
+        told if told.is_empty() && report.contains("No module named 'wit") => bail!(
+            "the project's SDK is not for this componentize-py. Run `tfwasm update-sdk`, and install the tool {INSTALL}"
+        ),
+        told if told.is_empty() => bail!("componentize-py failed:\n{}", report.trim()),
         told => bail!("{told}"),
     }
 }
