@@ -210,7 +210,7 @@ export class Context<State = unknown, Plan = State> {
 
   /** The first response in which `resendIf` finds no setback. */
   private resent(request: WireRequest, first: WireResponse, { resendIf }: RequestOptions): WireResponse {
-    for (let response = first; ; ) {
+    for (let response = first; ;) {
       const setback = resendIf?.(
         new Reply(this.host, response, (schema, body, name) => this.decodeAs(schema, body(), name)),
       );
