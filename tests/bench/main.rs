@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: tfwasm and Go providers in turn, under the same Terraform and on the same loopback API.
 
 mod commands;
+mod floor;
 mod meter;
 mod objects;
 mod report;
@@ -27,6 +28,9 @@ struct Options {
     /// Divide every count and size by N, to try the benchmark itself
     #[arg(long, value_name = "N", default_value = "1")]
     shrink: NonZeroUsize,
+    /// Also time Terraform alone, with the provider's answers given from memory
+    #[arg(long)]
+    floor: bool,
 }
 
 impl Options {

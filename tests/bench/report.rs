@@ -60,11 +60,22 @@ impl Measure {
 pub fn comparison(row: &Row, options: &Options) -> Vec<Vec<String>> {
     eprintln!("Measuring {}", row.name);
     let sides = [Side::Go].into_iter().chain(row.ours.iter().map(|(side, _)| *side));
-    let trials: Vec<_> = sides.map(|side| (row.trial)(side, options.size(row.size))).collect();
+    let trials = sides.map(|side| (row.trial)(side, options.size(row.size)));
+    let trials: Vec<_> = trials.map(|trial| if options.floor { trial.with_floor() } else { trial }).collect();
     let samples = medians(&trials, options.runs(row.runs));
     let theirs = MEASURES.map(|measure| measure.show(measure.of(&samples[0])));
-    let mut lines =
-        vec![[row.work, row.beside].map(str::to_owned).into_iter().chain(theirs).chain([String::new()]).collect()];
+    let floor = |sample: &Sample| {
+        let (seconds, theirs) = (sample.floor_seconds, samples[0].wall_seconds);
+        (seconds > 0.0).then(|| format!("floor {} ({:.2}×)", Measure::Wall.show(seconds), theirs / seconds))
+    };
+    let mut lines = vec![
+        [row.work, row.beside]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(theirs)
+            .chain([floor(&samples[0]).unwrap_or_default()])
+            .collect(),
+    ];
     for ((side, targets), ours) in row.ours.iter().zip(&samples[1..]) {
         let gain = |measure: Measure| measure.of(&samples[0]) / measure.of(ours);
         let figures = MEASURES.map(|measure| match measure.show(measure.of(ours)) {
@@ -79,7 +90,7 @@ pub fn comparison(row: &Row, options: &Options) -> Vec<Vec<String>> {
             Side::Rest => "`rest`",
             _ => "typed",
         };
-        let targets = targets.iter().map(judged).collect::<Vec<_>>().join("; ");
+        let targets = targets.iter().map(judged).chain(floor(ours)).collect::<Vec<_>>().join("; ");
         lines.push([String::new(), name.to_owned()].into_iter().chain(figures).chain([targets]).collect());
     }
     lines

@@ -1,5 +1,6 @@
 //! One command in one workspace, to be run again and again.
 
+use crate::floor::Floor;
 use crate::meter::{Usage, metered};
 use std::path::PathBuf;
 use std::process::Command;
@@ -21,6 +22,7 @@ pub struct Trial {
     forget: Vec<PathBuf>,
     /// With the least number of requests that a run must send it.
     api: Option<(Api, usize)>,
+    floor: Option<Floor>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +31,8 @@ pub struct Sample {
     pub usage: Usage,
     /// Zero unless the API is the benchmark's own.
     pub requests: f64,
+    /// Zero unless it was asked for.
+    pub floor_seconds: f64,
 }
 
 impl Trial {
@@ -58,6 +62,7 @@ impl Trial {
             before: None,
             forget: Vec::new(),
             api: None,
+            floor: None,
         }
     }
 
@@ -117,19 +122,38 @@ impl Trial {
         self
     }
 
+    /// Has each sample time the [`Floor`] too, if the provider is ours.
+    pub fn with_floor(mut self) -> Self {
+        self.floor = (self.address == WASM_ADDRESS).then(|| Floor::start(&self.ws));
+        self.floor.iter().for_each(|floor| _ = self.time_floor(floor));
+        self
+    }
+
+    /// The seconds of the command, and the calls that were not answered from memory.
+    fn time_floor(&self, floor: &Floor) -> (f64, usize) {
+        let mut command = self.ws.command(&self.args);
+        command.env("TF_REATTACH_PROVIDERS", &floor.reattach);
+        (self.run(command), floor.take_misses())
+    }
+
     /// The seconds and requests of the command, exactly as a user runs it.
     fn time(&self) -> (f64, usize) {
-        self.run(self.ws.command(&self.args))
+        let seconds = self.run(self.ws.command(&self.args));
+        let (requests, least) = self.api.as_ref().map_or((0, 0), |(api, least)| (api.take_requests().len(), *least));
+        assert!(requests >= least, "expected {least} requests from {:?}", self.args);
+        (seconds, requests)
     }
 
     pub fn sample(&self) -> Sample {
         let command = self.ws.command(&self.args);
         let usage = metered(&self.ws, &self.address, &self.provider, command, |command| _ = self.run(command));
         let (wall_seconds, requests) = self.time();
-        Sample { wall_seconds, usage, requests: requests as f64 }
+        let (floor_seconds, misses) = self.floor.as_ref().map(|floor| self.time_floor(floor)).unwrap_or_default();
+        assert_eq!(misses, 0, "the floor of {:?} includes work of the provider's", self.args);
+        Sample { wall_seconds, usage, requests: requests as f64, floor_seconds }
     }
 
-    fn run(&self, mut command: Command) -> (f64, usize) {
+    fn run(&self, mut command: Command) -> f64 {
         self.before.inspect(|args| drop(self.ws.run(args).succeeds()));
         for path in &self.forget {
             std::fs::remove_file(path).or_else(|_| remove_dir_if_present(path)).unwrap();
@@ -143,9 +167,7 @@ impl Trial {
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         let worked = output.status.success() && stdout.contains(&self.proof);
         assert!(worked, "expected {:?} from {:?}:\n{stdout:.4000}\n{stderr:.4000}", self.proof, self.args);
-        let (requests, least) = self.api.as_ref().map_or((0, 0), |(api, least)| (api.take_requests().len(), *least));
-        assert!(requests >= least, "expected {least} requests from {:?}", self.args);
-        (seconds, requests)
+        seconds
     }
 }
 
@@ -166,7 +188,12 @@ pub fn medians(trials: &[Trial], runs: usize) -> Vec<Sample> {
             peak_bytes: median(|sample| sample.usage.peak_bytes),
             peak_threads: median(|sample| sample.usage.peak_threads),
         };
-        Sample { wall_seconds: median(|sample| sample.wall_seconds), usage, requests: median(|sample| sample.requests) }
+        Sample {
+            wall_seconds: median(|sample| sample.wall_seconds),
+            usage,
+            requests: median(|sample| sample.requests),
+            floor_seconds: median(|sample| sample.floor_seconds),
+        }
     };
     (0..trials.len()).map(of_trial).collect()
 }

@@ -310,6 +310,13 @@ impl Workspace {
         self.tfwasm_command(args).outcome()
     }
 
+    /// Starts the provider with `--debug`, and returns it with the value of `TF_REATTACH_PROVIDERS`.
+    pub fn debug_provider(&self) -> (crate::Running, String) {
+        let mut provider = self.program(artifacts::provider()).arg("--debug").start();
+        let line = provider.wait_for("}'").stdout();
+        (provider, line.trim().strip_prefix("TF_REATTACH_PROVIDERS=").unwrap().trim_matches('\'').to_owned())
+    }
+
     #[track_caller]
     pub fn init(&self) -> Outcome {
         self.command(&["init"]).outcome().succeeds()

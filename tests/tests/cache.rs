@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use tfwasm_tests::puppet::send;
+use tfwasm_tests::puppet::{send, step};
 use tfwasm_tests::{
     Api, Core, Launch, Outcome, Reply, WASM_ADDRESS, Workspace, artifacts, files_under, json, under_both,
 };
@@ -189,6 +189,26 @@ fn a_cache_that_is_overwritten_in_place_does_not_disturb_a_run() {
     let cases = ws.cases("", json!({ "during": send("GET overwrite"), "later": later }));
     assert_eq!([&cases.result("during")["body"], &cases.result("later")["body"]], ["done"; 2]);
     cases.outcome.lacks("compiled plugins/");
+}
+
+#[cfg(all(unix, target_arch = "x86_64"))]
+#[test]
+fn a_run_that_ends_before_the_optimiser_does_gives_the_next_a_head_start() {
+    let ws = Workspace::new(Core::Terraform);
+    let limited = |limit: &str| format!("provider \"wasm\" {{\n puppet {{\n sandbox {{ max_cpu = {limit:?} }}\n}}\n}}");
+    let entry = |kind: &str| files_under(&ws.cache()).into_iter().find(|file| file.extension().unwrap() == kind);
+    // Optimising the puppet is reckoned at about 250 ms.
+    ws.plugin("puppet").cases(&limited("1s"), json!({ "busy": step("loop", ()) })).failed("busy", &["CPU time"]);
+    // A fast machine may have finished all the same.
+    entry("optimized").map(|file| ws.remove(file));
+    let note = fs::read(entry("called-in").unwrap()).unwrap();
+
+    let run = |name: &str, step| format!("resource \"wasm_puppet_run\" {name:?} {{ steps = jsonencode([{step}]) }}");
+    ws.config([limited("80ms"), run("brief", step("loop", ())), run("lasting", step("sleep", 600_000))].join("\n"));
+    let mut apply = ws.remove("cases.tf.json").env("TF_LOG_PROVIDER", "debug").start(&["apply", "-auto-approve"]);
+    apply.wait_for("compiled plugins/puppet.wasm (optimized)").interrupt();
+    apply.finish().fails().says("more than 80ms of CPU time");
+    assert!(fs::read(entry("called-in").unwrap()).unwrap().len() < note.len(), "the head start is given once");
 }
 
 #[test]

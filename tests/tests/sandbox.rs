@@ -147,6 +147,30 @@ fn a_busy_plugin_keeps_nothing_between_calls_and_has_the_same_limits() {
     cases.failed("memory", &["more than 512 MiB"]);
 }
 
+/// Once a function is called often, each call's instance is made before the call comes.
+#[test]
+fn a_busy_function_keeps_nothing_between_calls_and_has_the_same_limits() {
+    let ws = Workspace::new(Core::Terraform);
+    ws.plugin("puppet").write(ws.outside("policy.toml"), r#"max_cpu = "1s""#);
+    ws.env("TFWASM_POLICY", ws.outside("policy.toml"));
+    let after_many = |last| {
+        let run = |steps| format!("provider::wasm::puppet_run(jsonencode([{steps}]))[0]");
+        let many = format!("sum([for i in range(100) : {}])", run(step("scribble", 1)));
+        ws.config(format!("output \"found\" {{ value = {many} + {} }}", run(last)))
+    };
+    after_many(step("scribble", 12)).plan().says("found = 0\n");
+    let failing = [
+        (step("loop", ()), "more than 1s of CPU time"),
+        (step("grow", 600), "more than 512 MiB"),
+        (step("date", ()), "this call must be pure"),
+        (step("panic", ()), "panicked at"),
+    ];
+    for (last, phrase) in failing {
+        let outcome = after_many(last).plan_fails().says(phrase);
+        assert_eq!(outcome.errors().len(), 1, "{outcome}");
+    }
+}
+
 #[test]
 fn a_large_reply_adds_to_the_memory_unless_that_is_set() {
     let api = Api::start(|request| Reply::text(200, " ".repeat(if request.path == "/large" { 4 << 20 } else { 4 })));

@@ -5,7 +5,7 @@ use std::io::Write;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::{Attribute, MAX_DEPTH, Number, Path, Problem, Step, Type, Value, nfc, path::within};
+use crate::{Attribute, Gather, MAX_DEPTH, Number, Path, Problem, Step, Type, Value, nfc, path::within};
 
 /// Bounds the work and the message when every element of a long result is wrong.
 const MAX_PROBLEMS: usize = 10;
@@ -172,7 +172,7 @@ impl Reader {
                     let step = || Step::Key(key.clone());
                     (nfc(key).into(), within(problems, step, |problems| self.value(item, element, depth + 1, problems)))
                 };
-                Value::Map(members.iter().map(read).collect())
+                Value::Map(members.iter().map(read).gather())
             }
             (Json::Object(members), Type::Object(attributes)) => self.object(members, attributes, depth, problems),
             _ => return Err(format!("must be {}, not {}", ty.noun(), noun(json))),
@@ -246,7 +246,7 @@ fn infer(json: &Json, depth: usize) -> Result<(Type, Value), String> {
         Json::Object(members) => {
             // Names that differ only in their Unicode form are one name to Terraform.
             let members: std::collections::BTreeMap<_, _> =
-                members.iter().map(|(name, item)| (nfc(name), item)).collect();
+                members.iter().map(|(name, item)| (nfc(name), item)).gather();
             let field = |(name, item)| infer(item, depth + 1).map(|(ty, value)| (Attribute::new(name, ty), value));
             let (attributes, fields) = members.into_iter().map(field).collect::<Result<_, _>>()?;
             (Type::Object(attributes), Value::Object(fields))

@@ -6,6 +6,7 @@ mod change;
 mod check;
 pub mod credentials;
 mod cty;
+mod gather;
 #[cfg(feature = "http")]
 pub mod http;
 mod json;
@@ -19,6 +20,7 @@ mod value;
 
 pub use change::{Forms, Planner, formless, generated_config, reconcile, root, same_form, with_defaults};
 pub use check::{check_attribute, check_plugin_name};
+pub use gather::Gather;
 pub use json::{Undeclared, parse_json};
 pub use manifest::*;
 pub use number::Number;

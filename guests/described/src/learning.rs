@@ -4,7 +4,7 @@
 use tfwasm_description::{
     Field, OUTLIVED, SIGHTINGS, Sighting, Write, contains, is_blank, is_zero,
 };
-use tfwasm_engine::{Found, Send};
+use tfwasm_engine::{Found, Gather, Send};
 use tfwasm_sdk::{Json, Result, bail, serde_json};
 
 use crate::{object::Kind, receive};
@@ -52,7 +52,7 @@ impl Kind<'_> {
             .map(|field| (field.name.clone(), sent[&field.name].clone()));
         Sighting {
             write,
-            sent: sent.collect(),
+            sent: Json::Object(sent.gather()),
             read,
         }
     }
@@ -94,7 +94,7 @@ impl Kind<'_> {
                 .iter()
                 .filter(is_kept)
                 .map(|field| (field.name.clone(), prior[&field.name].clone()));
-            let partial: Json = partial.collect();
+            let partial = Json::Object(partial.gather());
             sightings.extend(
                 self.write(&partial, &partial)
                     .map(|found| self.sighting(Write::Partial, &partial, &found)),

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use tfwasm_description::{Field, Resource, Shape, Write as Step, is_blank};
-use tfwasm_engine::{Description, Engine, Found, Key, Send, Write, fields};
+use tfwasm_engine::{Description, Engine, Found, Gather, Key, Send, Write, fields};
 use tfwasm_sdk::{Context, Error, Json, Result, bindings::tfwasm::plugin::call, serde_json};
 
 use crate::{places, receive, removal, send};
@@ -57,7 +57,7 @@ impl<'a> Kind<'a> {
                 fields::text(&values[&field.name], "")?,
             ))
         };
-        self.fields.iter().filter_map(part).collect()
+        self.fields.iter().filter_map(part).gather()
     }
 
     pub fn state(&self, found: &Found, expected: &Json) -> Json {

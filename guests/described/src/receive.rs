@@ -1,7 +1,7 @@
 //! From a reply to attributes. Nothing in a reply is an error: what does not fit is null.
 
 use tfwasm_description::{Field, Shape, contains, is_withheld, is_zero};
-use tfwasm_engine::fields;
+use tfwasm_engine::{Gather, fields};
 use tfwasm_sdk::{Json, Number, serde_json};
 
 /// The attributes of an object. `expected` is the plan or the prior state, and stands where the reply is silent.
@@ -21,7 +21,7 @@ pub fn object(all: &[Field], reply: &Json, expected: &Json) -> Json {
         };
         (field.name.clone(), value)
     };
-    all.iter().map(attribute).collect()
+    Json::Object(all.iter().map(attribute).gather())
 }
 
 fn withheld(shape: &Shape, found: &Json, expected: &Json) -> Json {
@@ -58,7 +58,7 @@ pub fn value(shape: &Shape, found: &Json, expected: &Json) -> Json {
             let entries = entries
                 .iter()
                 .map(|(key, item)| (key.clone(), value(element, item, &expected[key])));
-            entries.filter(|(_, item)| !item.is_null()).collect()
+            Json::Object(entries.filter(|(_, item)| !item.is_null()).gather())
         }
         (Shape::String | Shape::Scalar { .. }, Json::String(_)) => found.clone(),
         (Shape::String | Shape::Scalar { .. }, _) => found.to_string().into(),
@@ -151,7 +151,7 @@ pub fn filled(all: &[Field], plan: &Json, state: &Json) -> Json {
         };
         (field.name.clone(), value)
     };
-    all.iter().map(attribute).collect()
+    Json::Object(all.iter().map(attribute).gather())
 }
 
 /// Keeps what the plan promised of computed values. If the server has changed one, the next refresh shows it.

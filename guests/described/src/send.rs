@@ -1,7 +1,7 @@
 //! From attributes to a request's body.
 
 use tfwasm_description::{Field, Shape};
-use tfwasm_engine::fields;
+use tfwasm_engine::{Gather, fields};
 use tfwasm_sdk::{Error, Json, Number, Result, json, serde_json};
 
 /// Which fields a body holds.
@@ -40,10 +40,9 @@ fn value(shape: &Shape, given: &Json, wanted: Wanted) -> Result<Json> {
             .iter()
             .map(|item| value(element, item, wanted))
             .collect(),
-        (Shape::Map(element), Json::Object(entries)) => entries
-            .iter()
-            .map(|(key, item)| Ok((key.clone(), value(element, item, wanted)?)))
-            .collect(),
+        (Shape::Map(element), Json::Object(entries)) => {
+            fields::try_map_members(entries, |item| value(element, item, wanted))
+        }
         (Shape::Json, Json::String(text)) => serde_json::from_str(text)
             .map_err(|_| Error::new("this attribute takes JSON text; write it with jsonencode()")),
         (
@@ -95,7 +94,7 @@ impl Change<'_> {
             };
             (field.name.clone(), value)
         };
-        all.iter().map(own).collect()
+        Json::Object(all.iter().map(own).gather())
     }
 
     fn was_set(&self, field: &Field, path: &String) -> bool {

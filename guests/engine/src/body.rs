@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use tfwasm_model::Gather;
 use tfwasm_sdk::{http::Segment, merge_patch, prelude::*};
 
 use crate::{Engine, Operation, Send, Write, fields, request::Marks};
@@ -43,7 +44,7 @@ impl Engine<'_> {
             let items = |json| fields::get(json, list).and_then(Json::as_array);
             let ours = [&write.before, &write.body].into_iter().filter_map(items);
             let id = |item| fields::text(item, id_field);
-            let ours: BTreeSet<_> = ours.flatten().filter_map(id).collect();
+            let ours: BTreeSet<_> = ours.flatten().filter_map(id).gather();
             let is_ours = |item| id(item).is_some_and(|id| ours.contains(&id));
             let others = items(current).into_iter().flatten();
             let others: Vec<_> = others.filter(|item| !is_ours(item)).cloned().collect();

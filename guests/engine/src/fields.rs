@@ -1,7 +1,7 @@
 //! Fields of a JSON value, as users name them: `owner.login`, `links.0.href` or a JSON Pointer.
 
-use tfwasm_model::pointer;
-use tfwasm_sdk::{http::Segment, prelude::*};
+use tfwasm_model::{Gather, pointer};
+use tfwasm_sdk::{http::Segment, prelude::*, serde_json::Map};
 
 /// The names on the way to a field. The empty field is the whole value, and so is `.`.
 pub fn steps(field: &str) -> Vec<String> {
@@ -155,4 +155,28 @@ pub(crate) fn each_scalar<'a>(at: &str, json: &'a Json, visit: &mut dyn FnMut(&s
 pub(crate) fn is_within(field: &str, outer: &str) -> bool {
     let rest = field.strip_prefix(outer);
     rest.is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with('.'))
+}
+
+/// An object with the same names, and what `convert` makes of each member.
+pub(crate) fn map_members(
+    members: &Map<String, Json>,
+    mut convert: impl FnMut(&str, &Json) -> Json,
+) -> Json {
+    Json::Object(
+        members
+            .iter()
+            .map(|(name, member)| (name.clone(), convert(name, member)))
+            .gather(),
+    )
+}
+
+/// An object with the same names and converted members, or the first error.
+pub fn try_map_members(
+    members: &Map<String, Json>,
+    convert: impl FnMut(&Json) -> Result<Json>,
+) -> Result<Json> {
+    let converted: Vec<_> = members.values().map(convert).collect::<Result<_>>()?;
+    Ok(Json::Object(
+        members.keys().cloned().zip(converted).gather(),
+    ))
 }

@@ -34,6 +34,7 @@ use std::{cell::RefCell, rc::Rc};
 pub use description::*;
 use memory::Memory;
 pub use projection::Projection;
+pub use tfwasm_model::Gather;
 use tfwasm_sdk::{Context, Json};
 
 /// The values of the paths' parameters, as unescaped text.

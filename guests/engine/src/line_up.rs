@@ -1,7 +1,11 @@
 //! Pairs the declared items of an unordered list with the server's, which may hold more fields.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
+use tfwasm_model::Gather;
 use tfwasm_sdk::prelude::*;
 
 use crate::fields;
@@ -23,19 +27,19 @@ type Leaves = BTreeMap<String, BTreeSet<String>>;
 /// `is_ignored` is asked about the dotted fields of `ours`.
 pub fn partners(ours: &[Json], theirs: &[Json], is_ignored: &dyn Fn(&str) -> bool) -> Vec<usize> {
     let mut partners = vec![None; ours.len()];
-    let mut free: BTreeSet<usize> = (0..theirs.len()).collect();
+    let mut free: BTreeSet<usize> = (0..theirs.len()).gather();
     for round in [Round::Values, Round::LooseValues, Round::Names] {
         let offers = free
             .iter()
             .map(|&at| (at, leaves(&theirs[at], round, &|_| false)));
-        let offers: BTreeMap<usize, Leaves> = offers.collect();
+        let offers: BTreeMap<usize, Leaves> = offers.gather();
         let mut holders = BTreeMap::<&String, Vec<usize>>::new();
         for (&at, leaves) in &offers {
             for name in leaves.keys() {
                 holders.entry(name).or_default().push(at);
             }
         }
-        let mut shapes = BTreeMap::<Vec<String>, Vec<(usize, Leaves)>>::new();
+        let mut shapes = BTreeMap::<(Reverse<usize>, Vec<String>), Vec<(usize, Leaves)>>::new();
         for index in (0..ours.len()).filter(|&index| partners[index].is_none()) {
             let is_ignored = |name: &str| {
                 is_ignored(fields::inside(&index.to_string(), name).trim_end_matches('.'))
@@ -44,12 +48,13 @@ pub fn partners(ours: &[Json], theirs: &[Json], is_ignored: &dyn Fn(&str) -> boo
             // A field that no item returns cannot tell them apart.
             leaves.retain(|name, _| holders.contains_key(name));
             let shape = leaves.keys().cloned().collect();
-            shapes.entry(shape).or_default().push((index, leaves));
+            // An item that declares little must not take the partner of one that declares more.
+            shapes
+                .entry((Reverse(leaves.len()), shape))
+                .or_default()
+                .push((index, leaves));
         }
-        // An item that declares little must not take the partner of one that declares more.
-        let mut shapes: Vec<_> = shapes.into_iter().collect();
-        shapes.sort_by_key(|(shape, _)| std::cmp::Reverse(shape.len()));
-        for (shape, items) in shapes {
+        for ((_, shape), items) in shapes {
             let rarest = shape
                 .iter()
                 .map(|name| &holders[name])

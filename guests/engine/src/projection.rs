@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tfwasm_model::same_form;
+use tfwasm_model::{Gather, same_form};
 use tfwasm_sdk::prelude::*;
 
 use crate::{
@@ -59,12 +59,12 @@ impl Description {
         actual: &Json,
         is_unreturned: &dyn Fn(&str) -> bool,
     ) -> Projection {
-        let all_dotted = |fields: &[String]| fields.iter().map(|field| dotted(field)).collect();
+        let all_dotted = |fields: &[String]| fields.iter().map(|field| dotted(field)).gather();
         let shared = self.shared_lists.iter();
         let mut projector = Projector {
             ignored: all_dotted(&self.ignore_drift),
             unordered: all_dotted(&self.ignore_order),
-            shared: shared.map(|(list, id)| (dotted(list), &**id)).collect(),
+            shared: shared.map(|(list, id)| (dotted(list), &**id)).gather(),
             is_unreturned,
             found: Projection::default(),
         };
@@ -103,15 +103,11 @@ impl Projector<'_> {
                     false => Json::Null,
                 }
             }
-            (Json::Object(ours), Some(Json::Object(theirs))) => ours
-                .iter()
-                .map(|(name, ours)| {
-                    (
-                        name.clone(),
-                        self.field(&inside(at, name), ours, theirs.get(name)),
-                    )
+            (Json::Object(ours), Some(Json::Object(theirs))) => {
+                fields::map_members(ours, |name, ours| {
+                    self.field(&inside(at, name), ours, theirs.get(name))
                 })
-                .collect(),
+            }
             (Json::Array(ours), Some(Json::Array(theirs))) => {
                 let theirs = self.counterparts(at, ours, theirs);
                 if ours.len() != theirs.len() {
@@ -151,7 +147,7 @@ impl Projector<'_> {
             let theirs: BTreeMap<_, _> = theirs
                 .iter()
                 .filter_map(|item| Some((id(item)?, item)))
-                .collect();
+                .gather();
             return ours
                 .iter()
                 .filter_map(|item| theirs.get(&id(item)?).copied())
@@ -202,12 +198,14 @@ impl<'a> Outline<'a> {
 
     fn cut(&self, json: &Json) -> Json {
         match json {
-            Json::Object(members) => members
-                .iter()
-                .filter_map(|(name, member)| {
-                    Some((name.clone(), self.members.get(&**name)?.cut(member)))
-                })
-                .collect(),
+            Json::Object(members) => Json::Object(
+                members
+                    .iter()
+                    .filter_map(|(name, member)| {
+                        Some((name.clone(), self.members.get(&**name)?.cut(member)))
+                    })
+                    .gather(),
+            ),
             Json::Array(items) => items.iter().map(|item| self.cut(item)).collect(),
             scalar => scalar.clone(),
         }

@@ -2,7 +2,7 @@
 
 use tfwasm_sdk::prelude::*;
 
-use crate::{Engine, Key, url};
+use crate::{Engine, Key, fields, url};
 
 impl Engine<'_> {
     /// What the run notes of creates at this path, with these fields, whose replies have this form.
@@ -17,10 +17,7 @@ impl Engine<'_> {
 /// The names of all members, without their values.
 fn outline(json: &Json) -> Json {
     match json {
-        Json::Object(members) => members
-            .iter()
-            .map(|(name, member)| (name.clone(), outline(member)))
-            .collect(),
+        Json::Object(members) => fields::map_members(members, |_, member| outline(member)),
         Json::Array(items) => {
             let mut outlines = Vec::new();
             for item in items.iter().map(outline) {

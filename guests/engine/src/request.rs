@@ -105,10 +105,7 @@ impl Marks<'_> {
         match template {
             Json::String(text) => whole_field(text).map_or_else(|| Ok(self.text(text)?.into()), Ok),
             Json::Array(items) => items.iter().map(|item| self.json(item)).collect(),
-            Json::Object(members) => members
-                .iter()
-                .map(|(name, member)| Ok((name.clone(), self.json(member)?)))
-                .collect(),
+            Json::Object(members) => fields::try_map_members(members, |member| self.json(member)),
             other => Ok(other.clone()),
         }
     }

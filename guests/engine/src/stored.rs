@@ -1,8 +1,9 @@
 //! The declared fields as state holds them.
 
+use tfwasm_model::Gather;
 use tfwasm_sdk::prelude::*;
 
-use crate::{Engine, projection::is_respelled};
+use crate::{Engine, fields, projection::is_respelled};
 
 impl Engine<'_> {
     /// The declared fields as a refresh stores them. One that the API never returns keeps its value.
@@ -16,7 +17,7 @@ impl Engine<'_> {
                 .missing
                 .into_iter()
                 .filter(|field| is_unreturned(field))
-                .collect();
+                .gather();
             memory.is_unread = false;
         });
         projection.body
@@ -51,7 +52,7 @@ impl Engine<'_> {
             let missing = read.map(|actual| self.api.project(declared, actual).missing);
             self.learn(|memory| {
                 memory.is_unread = missing.is_none();
-                memory.unreturned = missing.into_iter().flatten().collect();
+                memory.unreturned = missing.into_iter().flatten().gather();
             });
         }
     }
@@ -59,10 +60,9 @@ impl Engine<'_> {
 
 fn respelled(declared: &Json, held: &Json) -> Json {
     match declared {
-        Json::Object(members) => members
-            .iter()
-            .map(|(name, member)| (name.clone(), respelled(member, &held[name])))
-            .collect(),
+        Json::Object(members) => {
+            fields::map_members(members, |name, member| respelled(member, &held[name]))
+        }
         Json::Array(items) => (0..items.len())
             .map(|at| respelled(&items[at], &held[at]))
             .collect(),

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use tfwasm_model::same_form;
+use tfwasm_model::{Gather, same_form};
 use tfwasm_sdk::prelude::*;
 
 use crate::{
@@ -177,7 +177,7 @@ impl Engine<'_> {
             .map(|(field, _)| field)
             .chain(respelled)
             .cloned()
-            .collect()
+            .gather()
     }
 
     fn shows_change(&self, write: &Write, object: &Json) -> bool {

@@ -1,6 +1,7 @@
 //! URLs from users' paths and servers' ids, neither of which can change a URL's structure.
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use tfwasm_model::Gather;
 use tfwasm_sdk::{http::escape, prelude::*};
 
 use crate::{Key, Texts};
@@ -114,7 +115,7 @@ pub fn query_of(url: &str) -> Texts {
     let pairs = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     pairs
         .map(|(name, value)| (text(name), text(value)))
-        .collect()
+        .gather()
 }
 
 /// What stands for `{name}` in a URL that ends as `path` does, with the other parameters from `key`.

@@ -34,6 +34,7 @@ fn run() -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(threads)
         .enable_all()
+        .on_thread_park(tfwasm_runtime::use_idle_time)
         .thread_stack_size(8 << 20)
         .build()?;
     // Under `ulimit -f`, a write that is too large is then an error, and not the end of the process.

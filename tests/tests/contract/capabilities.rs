@@ -111,17 +111,10 @@ fn actions_report_progress_and_take_write_only_values() {
     assert_errors(&invoke(), &[&["times must be from 1 to 3"]]);
 }
 
-/// Starts the provider with `--debug`, and returns it with the value of `TF_REATTACH_PROVIDERS`.
-pub fn debug(ws: &Workspace) -> (tfwasm_tests::Running, String) {
-    let mut provider = ws.program(artifacts::provider()).arg("--debug").start();
-    let line = provider.wait_for("}'").stdout();
-    (provider, line.trim().strip_prefix("TF_REATTACH_PROVIDERS=").unwrap().trim_matches('\'').to_owned())
-}
-
 fn terraform_attaches_to_a_provider_that_runs_for_debugging(core: Core) {
     let (ws, _api, widgets) = lab(core, |_| None);
     ws.config(r#"resource "wasm_lab_widget" "w" { name = "w" }"#);
-    let (mut provider, reattach) = debug(&ws);
+    let (mut provider, reattach) = ws.debug_provider();
     // Only the process that is already running can serve now.
     ws.remove(ws.mirror().join("tfwasm.local")).unset("LAB_ENDPOINT").env("TF_REATTACH_PROVIDERS", reattach);
     for command in ["apply", "destroy"] {

@@ -1,9 +1,6 @@
 //! What no released Terraform sends yet, over gRPC itself: deferrals, and the saved plan's private bytes.
 
-use crate::{
-    capabilities::debug,
-    relay::{Relay, declare, optional, thing},
-};
+use crate::relay::{Relay, declare, optional, thing};
 use prost::{
     Message,
     encoding::{self, WireType},
@@ -49,7 +46,7 @@ struct Client {
 impl Client {
     /// Starts the provider on loopback TCP, and configures the plugin's block.
     fn start(ws: &Workspace, block: Packed) -> Self {
-        let (provider, reattach) = debug(ws.env("PLUGIN_UNIX_SOCKET_DIR", ws.outside("missing")));
+        let (provider, reattach) = ws.env("PLUGIN_UNIX_SOCKET_DIR", ws.outside("missing")).debug_provider();
         let address = &reattach.parse::<Value>().unwrap()[tfwasm_tests::WASM_ADDRESS]["Addr"]["String"];
         let client = Client { address: address.as_str().unwrap().to_owned(), _provider: provider };
         assert!(client.call("ConfigureProvider", &[value(2, &object([("relay", block)]))]).is_empty());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Forms, matching::matching};
-use crate::{Attribute, Equal, Type, Undeclared, Value, parse_json};
+use crate::{Attribute, Equal, Gather, Type, Undeclared, Value, parse_json};
 
 /// What the expected value is, which decides the attributes that it leaves open.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -261,11 +261,11 @@ fn respell_text(rules: &[Equal], text: &str) -> Value {
 pub fn untyped(value: &Value, ty: &Type) -> Value {
     match (value, ty) {
         (Value::Dynamic(typed), _) => untyped(&typed.value, &typed.ty),
-        (Value::Object(fields), Type::Object(attributes)) => Value::Map(
-            attributes.iter().zip(fields).map(|(a, field)| (a.name.clone(), untyped(field, &a.ty))).collect(),
-        ),
+        (Value::Object(fields), Type::Object(attributes)) => {
+            Value::Map(attributes.iter().zip(fields).map(|(a, field)| (a.name.clone(), untyped(field, &a.ty))).gather())
+        }
         (Value::Map(entries), Type::Map(element)) => {
-            Value::Map(entries.iter().map(|(key, item)| (key.clone(), untyped(item, element))).collect())
+            Value::Map(entries.iter().map(|(key, item)| (key.clone(), untyped(item, element))).gather())
         }
         (Value::List(items), _) => Value::List(
             items

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::compare::untyped;
-use crate::{Number, Type, Undeclared, Value, parse_json};
+use crate::{Gather, Number, Type, Undeclared, Value, parse_json};
 
 /// Whether two JSON values differ in form at most.
 pub fn same_form(left: &Json, right: &Json) -> bool {
@@ -18,7 +18,7 @@ pub fn formless(value: &Value, ty: &Type) -> Value {
         Value::String(text) => formless_text(text.trim()),
         Value::Map(entries) => {
             let element = ty.element().unwrap_or(&Type::Dynamic);
-            Value::Map(entries.iter().map(|(key, item)| (key.clone(), formless(item, element))).collect())
+            Value::Map(entries.iter().map(|(key, item)| (key.clone(), formless(item, element))).gather())
         }
         Value::List(items) => {
             let item = |(index, item)| formless(item, ty.item(index).unwrap_or(&Type::Dynamic));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tfwasm_engine::{Description, Operation, Paging, Texts, fields};
+use tfwasm_engine::{Description, Gather, Operation, Paging, Texts, fields};
 use tfwasm_sdk::prelude::*;
 
 #[derive(Model)]
@@ -98,11 +98,11 @@ pub fn compared(body: &Json, is_sparse: bool) -> BTreeSet<String> {
         .as_object()
         .into_iter()
         .flat_map(|members| members.keys());
-    let places = BTreeSet::from_iter(names.map(|name| fields::member("", name)));
-    let unset = BTreeSet::from_iter(fields::unset_within("", body));
+    let places = names.map(|name| fields::member("", name));
+    let unset: BTreeSet<_> = fields::unset_within("", body).into_iter().gather();
     if is_sparse {
-        &places - &unset
+        places.filter(|place| !unset.contains(place)).gather()
     } else {
-        &places | &unset
+        places.chain(unset).gather()
     }
 }

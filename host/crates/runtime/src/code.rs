@@ -5,7 +5,7 @@ use std::{
     panic::resume_unwind,
     path::{Path, PathBuf},
     sync::{
-        Arc, OnceLock,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
     time::{Duration, Instant},
@@ -17,15 +17,23 @@ use wasmtime::component::{Component, InstancePre};
 use crate::{
     Runtime, describe,
     engine::Tier,
-    guest::State,
     pauses,
     pool::{self, Pooled, Ready},
+    sandbox::Sandbox,
+    sandbox::State,
     weight::{self, Refusal},
 };
 
 /// About what the optimising compiler spends on each byte. It is called in once a plugin has run for
 /// that long, so at worst it doubles the CPU time.
 const OPTIMIZING_NANOS_PER_BYTE: u64 = 1000;
+
+/// A run may end before that compiler does. The next run then calls it in this many times sooner, or every run of
+/// the same configuration would pay for it and none would gain.
+const HEAD_START: u64 = 8;
+
+/// The kind of the cache entry that tells the next run so. It counts once, and is then emptied.
+const CALLED_IN: &str = "called-in";
 
 /// The bytes that run, and their digest.
 pub struct Source {
@@ -56,8 +64,11 @@ pub struct Code {
     optimized: OnceLock<InstancePre<State>>,
     /// By tier.
     pooled: [OnceLock<Option<Pooled>>; 2],
+    /// Made ahead for the next call of a function, and never used.
+    pub(crate) spare: Mutex<Option<Sandbox>>,
     calls: AtomicU64,
     nanos_run: AtomicU64,
+    optimizing: OnceLock<()>,
 }
 
 impl Code {
@@ -66,9 +77,9 @@ impl Code {
         path: PathBuf,
         read: impl Fn(&Path) -> Result<Source, String> + Send + Sync + 'static,
     ) -> Arc<Code> {
-        let (source, first, optimized, pooled, calls, nanos_run) = Default::default();
+        let (source, first, optimized, pooled, spare, calls, nanos_run, optimizing) = Default::default();
         let (runtime, read) = (runtime.clone(), Box::new(read));
-        Arc::new(Code { path, runtime, read, source, first, optimized, pooled, calls, nanos_run })
+        Arc::new(Code { path, runtime, read, source, first, optimized, pooled, spare, calls, nanos_run, optimizing })
     }
 
     pub fn source(&self) -> Result<&Source, String> {
@@ -137,7 +148,12 @@ impl Code {
     pub(super) fn count_run(self: &Arc<Self>, cpu: Duration) {
         let (Some(Ok((Tier::Quick, _))), Ok(source)) = (self.first.get(), self.source()) else { return };
         let before = self.nanos_run.fetch_add(cpu.as_nanos() as u64, Ordering::Relaxed);
-        if (before..before + cpu.as_nanos() as u64).contains(&(source.bytes.len() as u64 * OPTIMIZING_NANOS_PER_BYTE)) {
+        let (this_call, cost) =
+            (before..before + cpu.as_nanos() as u64, source.bytes.len() as u64 * OPTIMIZING_NANOS_PER_BYTE);
+        let was_called_in = || self.runtime.recall(&source.digest, CALLED_IN).is_some_and(|it| !it.as_ref().is_empty());
+        let is_early = this_call.contains(&(cost / HEAD_START)) && was_called_in();
+        if (is_early || this_call.contains(&cost)) && self.optimizing.set(()).is_ok() {
+            self.runtime.keep(&source.digest, CALLED_IN, if is_early { b"" } else { b"yes" });
             let code = self.clone();
             std::thread::spawn(move || {
                 let component = code.compile(code.source()?, Tier::Optimized)?;

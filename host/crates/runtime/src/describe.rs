@@ -7,7 +7,7 @@ use tfwasm_grants::Limits;
 use tfwasm_model::{Hook, Manifest, parse_json};
 use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker};
 
-use crate::{Code, Scope, WasmGuest, guest::State, wasi_http};
+use crate::{Code, Scope, WasmGuest, sandbox::State, wasi_http};
 
 pub const INTERFACE_VERSION: &str = "1.0.0";
 

@@ -8,7 +8,7 @@ use std::{
 
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, Strategy, component::Linker};
 
-use crate::{Runtime, guest::State, imports, machine, pool::Pool, wasi};
+use crate::{Runtime, imports, machine, pool::Pool, sandbox::State, wasi};
 
 /// How often a computing guest gives up its thread and has its limits checked.
 const TICK: Duration = Duration::from_millis(20);

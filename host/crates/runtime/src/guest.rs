@@ -5,32 +5,17 @@ use std::{mem, sync::Arc, time::Duration};
 use tfwasm_call::{
     Call, Level, Secrets,
     guest::{Effects, Error},
-    panics,
+    locked, panics,
 };
 use tfwasm_gateway::{Conversation, Login, recording::Take};
 use tfwasm_grants::Limits;
 use wasmtime::{
-    Store, Trap, UpdateDeadline,
-    component::{ComponentNamedList, Lift, Lower, ResourceTable},
+    Trap,
+    component::{ComponentNamedList, Lift, Lower},
 };
-use wasmtime_wasi::{I32Exit, WasiCtx};
+use wasmtime_wasi::I32Exit;
 
-use crate::{
-    Code, Scope, describe,
-    limits::{Memory, metered},
-    locks::Held,
-    login::LoginStep,
-    output::Output,
-    wasi,
-    wasi_http::Buffers,
-    wit::types,
-};
-
-/// The most that a guest can hand the host at once, in a result or a request.
-const MAX_TRANSFER_BYTES: usize = 128 << 20;
-
-/// Open files, streams and timers.
-const MAX_HANDLES: usize = 1000;
+use crate::{Code, Scope, describe, limits::metered, login::LoginStep, output::Output, sandbox::Sandbox, wit::types};
 
 /// How many of a crashed guest's last lines its error shows.
 const LAST_LINES: usize = 40;
@@ -41,21 +26,6 @@ pub struct WasmGuest {
     pub(crate) limits: Limits,
     pub(crate) effects: Effects,
     pub(crate) conversation: Conversation,
-}
-
-/// An instance's store. It borrows its guest's effects and conversation while it runs.
-pub struct State {
-    pub(super) wasi: WasiCtx,
-    pub(super) table: ResourceTable,
-    pub(super) secrets: Secrets,
-    pub(super) scope: Scope,
-    pub(super) effects: Effects,
-    pub(super) conversation: Conversation,
-    pub(super) locks: Held,
-    pub(super) concealed_bytes: usize,
-    pub(super) listings: usize,
-    pub(super) buffers: Buffers,
-    pub(super) memory: Memory,
 }
 
 impl WasmGuest {
@@ -90,16 +60,22 @@ impl WasmGuest {
         R: Lift + Send + Sync + 'static,
     {
         let call = self.conversation.call.clone();
-        let unloadable = |cause| format!("{} cannot be loaded: {cause}", self.code.path.display());
-        let ready = call.deadline.interruptible(self.code.ready()).await?.map_err(unloadable)?;
-        let export = describe::find(ready.code.component(), interface, function).map_err(unloadable)?;
-        let (stdout, stderr) = (Output::default(), Output::default());
-        let wasi = wasi::context(&self.scope, &stdout, &stderr).map_err(|cause| format!("{cause:#}"))?;
-        let mut store = self.store(ready.code.engine(), wasi);
+        let is_function = interface == "functions" && matches!(self.scope, Scope::Pure);
+        call.deadline.check()?;
+        let mut sandbox = match is_function.then(|| locked(&self.code.spare).take()).flatten() {
+            Some(spare) => spare,
+            None => {
+                let ready = call.deadline.interruptible(self.code.ready()).await?.map_err(|it| self.unloadable(it))?;
+                Sandbox::new(&self.code, ready, self.scope.clone(), self.limits, call.clone())?
+            }
+        };
+        let export = describe::find(sandbox.ready.code.component(), interface, function);
+        let (export, stderr) = (export.map_err(|cause| self.unloadable(cause))?, sandbox.stderr.clone());
 
+        self.trade_with(&mut sandbox);
         let run = async {
-            let instance = ready.code.instantiate_async(&mut store).await?;
-            instance.get_typed_func::<P, (R,)>(&mut store, export)?.call_async(&mut store, parameters).await
+            let function = sandbox.instance().await?.get_typed_func::<P, (R,)>(&mut sandbox.store, export)?;
+            function.call_async(&mut sandbox.store, parameters).await
         };
         let mut cpu = Duration::ZERO;
         let outcome = tokio::select! {
@@ -107,44 +83,30 @@ impl WasmGuest {
             outcome = unwinding(metered(run, self.limits.cpu, &mut cpu)) => outcome.map_err(|crash| explain(&crash, &stderr, &self.code.runtime.log.secrets)),
             reason = call.deadline.abandoned() => Err(reason),
         };
-        State { effects: self.effects, conversation: self.conversation, .. } = store.into_data();
+        self.trade_with(&mut sandbox);
         self.effects.progress = None;
         self.code.count_run(cpu);
-        for (level, text) in
-            [(Level::Info, stdout.text()), (if outcome.is_ok() { Level::Warn } else { Level::Error }, stderr.text())]
-        {
+        let stderr_level = if outcome.is_ok() { Level::Warn } else { Level::Error };
+        for (level, text) in [(Level::Info, sandbox.stdout.text()), (stderr_level, stderr.text())] {
             if !text.is_empty() {
                 call.journal.log(level, || text);
             }
         }
+        if is_function && sandbox.ready.is_pooled() {
+            sandbox.renew_when_idle(self.code.clone(), self.limits, call);
+        }
         Ok(outcome.map_err(|crash| self.conversation.explain(crash))?.0)
     }
 
-    fn store(&mut self, engine: &wasmtime::Engine, wasi: WasiCtx) -> Store<State> {
-        let mut table = ResourceTable::new();
-        table.set_max_capacity(MAX_HANDLES);
-        let stand_in = Conversation::new(self.conversation.call.clone(), None, None);
-        let state = State {
-            wasi,
-            table,
-            secrets: self.code.runtime.log.secrets.clone(),
-            scope: self.scope.clone(),
-            effects: mem::take(&mut self.effects),
-            conversation: mem::replace(&mut self.conversation, stand_in),
-            locks: Held::new(),
-            concealed_bytes: 0,
-            listings: 0,
-            buffers: Buffers::default(),
-            memory: Memory::new(self.limits, self.code.runtime.total_bytes.clone()),
-        };
-        let mut store = Store::new(engine, state);
-        store.limiter(|state| &mut state.memory);
-        store.set_hostcall_fuel(MAX_TRANSFER_BYTES);
-        self.code.runtime.start_ticking();
-        store.set_epoch_deadline(1);
-        // Tokio's own yield lets it poll sockets and timers too, so a looping guest starves nobody.
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
-        store
+    /// Lends the sandbox this call's effects and conversation, or takes them back.
+    fn trade_with(&mut self, sandbox: &mut Sandbox) {
+        let state = sandbox.store.data_mut();
+        mem::swap(&mut self.effects, &mut state.effects);
+        mem::swap(&mut self.conversation, &mut state.conversation);
+    }
+
+    fn unloadable(&self, cause: String) -> String {
+        format!("{} cannot be loaded: {cause}", self.code.path.display())
     }
 }
 

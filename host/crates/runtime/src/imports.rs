@@ -14,7 +14,7 @@ use wasmtime::{
 
 use crate::{
     Access, Scope,
-    guest::State,
+    sandbox::State,
     wit::{call, http, log, types, types::Error, wait},
 };
 

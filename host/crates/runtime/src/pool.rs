@@ -14,8 +14,8 @@ use wasmtime::{
 use crate::{
     describe,
     engine::{Compiler, Tier},
-    guest::State,
     machine,
+    sandbox::State,
 };
 
 /// By this many calls, the mappings have cost about as much as moving the code to a pool.
@@ -38,12 +38,18 @@ pub struct Pool {
 /// Code to instantiate once. It must outlive the instance's store.
 pub struct Ready {
     pub code: InstancePre<State>,
-    _slot: Option<OwnedSemaphorePermit>,
+    slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Ready {
+    pub fn is_pooled(&self) -> bool {
+        self.slot.is_some()
+    }
 }
 
 impl From<&InstancePre<State>> for Ready {
     fn from(code: &InstancePre<State>) -> Self {
-        Ready { code: code.clone(), _slot: None }
+        Ready { code: code.clone(), slot: None }
     }
 }
 
@@ -83,6 +89,6 @@ impl Pool {
 impl Pooled {
     /// None while every slot is in use.
     pub fn take(&self) -> Option<Ready> {
-        Some(Ready { _slot: Some(self.free.clone().try_acquire_owned().ok()?), code: self.code.clone() })
+        Some(Ready { slot: Some(self.free.clone().try_acquire_owned().ok()?), code: self.code.clone() })
     }
 }

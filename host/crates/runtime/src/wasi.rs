@@ -8,7 +8,7 @@ use wasmtime_wasi::{
     p2::bindings::{clocks::wall_clock, random::random},
 };
 
-use super::{Scope, guest::State, output::Output};
+use super::{Scope, output::Output, sandbox::State};
 
 /// The version under which wasmtime-wasi defines what is overridden here.
 pub const VERSION: &str = "0.2.12";

@@ -19,7 +19,7 @@ use wasmtime::{
 };
 use wasmtime_wasi::p2::{Pollable, subscribe};
 
-use crate::{guest::State, wasi::VERSION};
+use crate::{sandbox::State, wasi::VERSION};
 
 type Function = (&'static str, fn(&mut Call<'_>) -> Result<Val>);
 
