@@ -182,7 +182,7 @@ pub fn validate<T: Validate>((config, unknown): Unsettled) -> Vec<Error> {
 pub fn plan<R: Plan>(plan: Unsettled, config: Unsettled, cx: &mut Context) -> Result<Edits> {
     cx.model = Some(R::OBJECT);
     let partial = |(value, unknown)| Partial::new(value, unknown);
-    let mut planned = Planned::new(cx.prior()?, partial(plan), partial(config));
+    let mut planned = Planned::new(partial(plan), partial(config), cx)?;
     R::plan(&mut planned, cx)?;
     Ok(planned.edits)
 }

@@ -164,22 +164,25 @@ pub struct Planned<T> {
     prior: Option<T>,
     plan: Partial<T>,
     config: Partial<T>,
+    /// The plan is the stored state to the letter, as it is for most objects.
+    is_as_stored: bool,
     pub(crate) edits: Edits,
 }
 
 impl<T: Model> Planned<T> {
-    pub(crate) fn new(prior: Option<T>, plan: Partial<T>, config: Partial<T>) -> Self {
+    pub(crate) fn new(plan: Partial<T>, config: Partial<T>, cx: &Context) -> Result<Self> {
         let edits = Edits {
             set: Vec::new(),
             unknown: Vec::new(),
             replace: Vec::new(),
         };
-        Planned {
-            prior,
+        Ok(Planned {
+            prior: cx.prior()?,
+            is_as_stored: plan.unknown.is_empty() && plan.value == cx.prior,
             plan,
             config,
             edits,
-        }
+        })
     }
 
     /// The object as it is, or `None` when it is to be created.
@@ -195,13 +198,16 @@ impl<T: Model> Planned<T> {
     /// Whether the attribute of an existing object changes, or may.
     pub fn changes(&self, place: impl Place) -> bool {
         let pointer = place.pointer();
-        self.prior.as_ref().is_some_and(|prior| {
-            // Through `T`, so that null and the blank that stands for it compare equal.
-            let planned = T::from_json(&self.plan.value).map(|plan| plan.to_json());
-            let planned = planned.as_ref().unwrap_or(&self.plan.value);
-            !self.plan.is_known(&pointer)
-                || prior.to_json().pointer(&pointer) != planned.pointer(&pointer)
-        })
+        self.prior
+            .as_ref()
+            .filter(|_| !self.is_as_stored)
+            .is_some_and(|prior| {
+                // Through `T`, so that null and the blank that stands for it compare equal.
+                let planned = T::from_json(&self.plan.value).map(|plan| plan.to_json());
+                let planned = planned.as_ref().unwrap_or(&self.plan.value);
+                !self.plan.is_known(&pointer)
+                    || prior.to_json().pointer(&pointer) != planned.pointer(&pointer)
+            })
     }
 
     /// Gives its value to a computed attribute that the user left out.

@@ -1,6 +1,7 @@
 //! Finding plugins, and the names under which Terraform sees what they declare.
 
 mod additions;
+mod continuation;
 mod deferred;
 mod file;
 pub mod lock;
@@ -20,9 +21,10 @@ use futures_util::future::try_join_all;
 use tfwasm_call::{Diagnostic, GENERAL_NAME};
 use tfwasm_grants::{Limits, Policy, Surroundings};
 use tfwasm_model::Manifest;
-use tfwasm_runtime::{self as runtime, Code, Runtime, Source};
+use tfwasm_runtime::{self as runtime, Code, Runtime};
 
 use crate::signals::Interruptions;
+use continuation::Continuation;
 use deferred::Deferred;
 pub use file::{MAX_PLUGIN_BYTES, next_section, read_plugin};
 use standing::Standing;
@@ -74,17 +76,14 @@ fn invalid_schema(path: &Path, cause: String) -> Diagnostic {
 }
 
 fn digest_of(code: &Code) -> Result<&str, Diagnostic> {
-    code.source().map(|source| &*source.digest).map_err(|cause| unloadable(&code.path, cause))
+    code.digest().map_err(|cause| unloadable(&code.path, cause))
 }
 
 impl Candidate {
     fn open(runtime: &Arc<Runtime>, path: PathBuf) -> Result<Candidate, Diagnostic> {
         let head = stamp::read(&path).map_err(|cause| unloadable(&path, cause))?.map(Arc::new);
         let stamped = head.as_ref().and_then(|head| Some((head.outline()?, Deferred::of(head))));
-        let code = Code::new(runtime, path, move |path| match read_plugin(path)? {
-            bytes if head.iter().all(|head| bytes.starts_with(&head.bytes)) => Ok(Source::new(bytes)),
-            _ => Err("it changed during this run. Run the command again".into()),
-        });
+        let code = Code::new(runtime, path, Continuation { head, fits: stamped.is_some() });
         Ok(Candidate { code, stamped })
     }
 

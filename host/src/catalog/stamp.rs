@@ -66,7 +66,7 @@ pub fn apply(component: &[u8], manifest: &Manifest) -> Vec<u8> {
 pub struct Head {
     pub bytes: Vec<u8>,
     first_line: Range<usize>,
-    rest_length: u64,
+    pub(super) rest_length: u64,
 }
 
 impl Head {

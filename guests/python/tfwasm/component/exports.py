@@ -17,10 +17,6 @@ from wit.exports.tfwasm.plugin_v1 import (
     login,
     resources,
 )
-from wit.exports.tfwasm.plugin_v1.ephemeral_resources import Opened
-from wit.exports.tfwasm.plugin_v1.hooks import Category, Edits
-from wit.exports.tfwasm.plugin_v1.lists import Found
-from wit.exports.tfwasm.plugin_v1.resources import Change
 from wit.imports.tfwasm.plugin_v1 import call, types
 
 from .. import dispatch, exact
@@ -79,7 +75,7 @@ class Resources(exports.Resources):
         return dispatch.read(HOST, PLUGIN.resources[kind], key, prior)
 
     @_reporting
-    def update(self, kind: str, change: Change) -> str:
+    def update(self, kind: str, change: resources.Change) -> str:
         model = PLUGIN.resources[kind]
         return dispatch.update(HOST, model, change.key, change.prior, change.plan, change.config, change.changed)
 
@@ -106,8 +102,8 @@ class Functions(exports.Functions):
 @ephemeral_resources.guest
 class EphemeralResources(exports.EphemeralResources):
     @_reporting
-    def open(self, kind: str, config: str) -> Opened:
-        return Opened(*dispatch.open_(HOST, PLUGIN.ephemeral_resources[kind], config))
+    def open(self, kind: str, config: str) -> ephemeral_resources.Opened:
+        return ephemeral_resources.Opened(*dispatch.open_(HOST, PLUGIN.ephemeral_resources[kind], config))
 
     @_reporting
     def renew(self, kind: str) -> int | None:
@@ -121,8 +117,8 @@ class EphemeralResources(exports.EphemeralResources):
 @lists.guest
 class Lists(exports.Lists):
     @_reporting
-    def find(self, kind: str, config: str, limit: int) -> list[Found]:
-        return [Found(name, state) for name, state in dispatch.find(HOST, PLUGIN.resources[kind], config, limit)]
+    def find(self, kind: str, config: str, limit: int) -> list[lists.Found]:
+        return [lists.Found(name, state) for name, state in dispatch.find(HOST, PLUGIN.resources[kind], config, limit)]
 
 
 @actions.guest
@@ -146,11 +142,11 @@ class Login(exports.Login):
         return login.Session(list(session.headers.items()), exact.dumps(session.data), expires)
 
 
-_SUBJECTS: Mapping[Category, Mapping[str, type[Subject]]] = {
-    Category.MANAGED: PLUGIN.resources,
-    Category.DATA_SOURCE: PLUGIN.data_sources,
-    Category.EPHEMERAL: PLUGIN.ephemeral_resources,
-    Category.ACTION: PLUGIN.actions,
+_SUBJECTS: Mapping[hooks.Category, Mapping[str, type[Subject]]] = {
+    hooks.Category.MANAGED: PLUGIN.resources,
+    hooks.Category.DATA_SOURCE: PLUGIN.data_sources,
+    hooks.Category.EPHEMERAL: PLUGIN.ephemeral_resources,
+    hooks.Category.ACTION: PLUGIN.actions,
 }
 
 
@@ -160,7 +156,7 @@ def _partial(partial: types.Partial) -> Partial:
 
 @hooks.guest
 class Hooks(exports.Hooks):
-    def validate(self, category: Category, kind: str, config: types.Partial) -> list[types.Error]:
+    def validate(self, category: hooks.Category, kind: str, config: types.Partial) -> list[types.Error]:
         purity.begin()
         found: list[BaseException] = []
         try:
@@ -170,10 +166,10 @@ class Hooks(exports.Hooks):
         return [_diagnostic(failure) for failure in found]
 
     @_reporting
-    def plan(self, kind: str, prior: str | None, plan: types.Partial, config: types.Partial) -> Edits:
+    def plan(self, kind: str, prior: str | None, plan: types.Partial, config: types.Partial) -> hooks.Edits:
         planned = Planned(_partial(plan), _partial(config))
         PLUGIN.resources[kind].adjust_plan(planned, Context(HOST, prior=prior))
-        return Edits(planned.values, planned.unknown, planned.replacing)
+        return hooks.Edits(planned.values, planned.unknown, planned.replacing)
 
     @_reporting
     def canonical(self, kind: str, values: list[tuple[str, str]]) -> list[str]:

@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     panic::resume_unwind,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{
         Arc, Mutex, OnceLock,
         atomic::{AtomicU64, Ordering},
@@ -21,6 +21,7 @@ use crate::{
     pool::{self, Pooled, Ready},
     sandbox::Sandbox,
     sandbox::State,
+    source::{Pinned, Reader, Source, Summary},
     weight::{self, Refusal},
 };
 
@@ -35,31 +36,10 @@ const HEAD_START: u64 = 8;
 /// The kind of the cache entry that tells the next run so. It counts once, and is then emptied.
 const CALLED_IN: &str = "called-in";
 
-/// The bytes that run, and their digest.
-pub struct Source {
-    pub bytes: Vec<u8>,
-    /// `sha256:` and 64 hexadecimal digits.
-    pub digest: String,
-}
-
-impl Source {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        Source { digest: Source::digest_of(&bytes), bytes }
-    }
-
-    pub fn digest_of(bytes: &[u8]) -> String {
-        format!("sha256:{}", hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes)))
-    }
-}
-
-type Reader = Box<dyn Fn(&Path) -> Result<Source, String> + Send + Sync>;
-
 pub struct Code {
     pub path: PathBuf,
     pub(crate) runtime: Arc<Runtime>,
-    read: Reader,
-    /// Read once, so that what was checked is what is compiled.
-    source: OnceLock<Result<Source, String>>,
+    file: Pinned,
     first: tokio::sync::OnceCell<Result<(Tier, InstancePre<State>), String>>,
     optimized: OnceLock<InstancePre<State>>,
     /// By tier.
@@ -72,18 +52,18 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn new(
-        runtime: &Arc<Runtime>,
-        path: PathBuf,
-        read: impl Fn(&Path) -> Result<Source, String> + Send + Sync + 'static,
-    ) -> Arc<Code> {
-        let (source, first, optimized, pooled, spare, calls, nanos_run, optimizing) = Default::default();
-        let (runtime, read) = (runtime.clone(), Box::new(read));
-        Arc::new(Code { path, runtime, read, source, first, optimized, pooled, spare, calls, nanos_run, optimizing })
+    pub fn new(runtime: &Arc<Runtime>, path: PathBuf, reader: impl Reader + 'static) -> Arc<Code> {
+        let (first, optimized, pooled, spare, calls, nanos_run, optimizing) = Default::default();
+        let (runtime, file) = (runtime.clone(), Pinned::new(reader));
+        Arc::new(Code { path, runtime, file, first, optimized, pooled, spare, calls, nanos_run, optimizing })
+    }
+
+    pub fn digest(&self) -> Result<&str, String> {
+        Ok(&self.file.summary(&self.path)?.digest)
     }
 
     pub fn source(&self) -> Result<&Source, String> {
-        self.source.get_or_init(|| (self.read)(&self.path)).as_ref().map_err(String::clone)
+        self.file.source(&self.path)
     }
 
     /// The code, ready to instantiate. An error says what is wrong with the file.
@@ -115,17 +95,18 @@ impl Code {
     }
 
     fn load(&self) -> Result<(Tier, InstancePre<State>), String> {
-        let source = self.source()?;
+        let digest = self.digest()?;
         let from_cache =
-            || [Tier::Optimized, Tier::Quick].into_iter().find_map(|tier| Some((tier, self.cached(source, tier)?)));
+            || [Tier::Optimized, Tier::Quick].into_iter().find_map(|tier| Some((tier, self.cached(digest, tier)?)));
         let (tier, component) = from_cache().map(Ok).unwrap_or_else(|| {
+            let source = self.source()?;
             weight::check(&source.bytes).map_err(|refusal| match refusal {
                 Refusal::Damaged(cause) => damaged(cause),
                 Refusal::Past(limit, what) => format!(
                     "it passes the limit of {limit} {what}, and would take too long to compile. Build it for release, or split it into several plugins"
                 ),
             })?;
-            let _claim = self.runtime.cache().and_then(|cache| cache.claim(&source.digest));
+            let _claim = self.runtime.cache().and_then(|cache| cache.claim(digest));
             let with = |tier| self.compile(source, tier).map(|component| (tier, component));
             // The quick compiler lacks some newer WebAssembly features.
             from_cache().or_else(|| with(Tier::FIRST).ok()).map_or_else(|| with(Tier::Optimized), Ok)
@@ -146,14 +127,17 @@ impl Code {
 
     /// Counts a call's CPU time, and has a busy plugin optimised in the background.
     pub(super) fn count_run(self: &Arc<Self>, cpu: Duration) {
-        let (Some(Ok((Tier::Quick, _))), Ok(source)) = (self.first.get(), self.source()) else { return };
+        let (Some(Ok((Tier::Quick, _))), Ok(Summary { digest, length })) =
+            (self.first.get(), self.file.summary(&self.path))
+        else {
+            return;
+        };
         let before = self.nanos_run.fetch_add(cpu.as_nanos() as u64, Ordering::Relaxed);
-        let (this_call, cost) =
-            (before..before + cpu.as_nanos() as u64, source.bytes.len() as u64 * OPTIMIZING_NANOS_PER_BYTE);
-        let was_called_in = || self.runtime.recall(&source.digest, CALLED_IN).is_some_and(|it| !it.as_ref().is_empty());
+        let (this_call, cost) = (before..before + cpu.as_nanos() as u64, length * OPTIMIZING_NANOS_PER_BYTE);
+        let was_called_in = || self.runtime.recall(digest, CALLED_IN).is_some_and(|it| !it.as_ref().is_empty());
         let is_early = this_call.contains(&(cost / HEAD_START)) && was_called_in();
         if (is_early || this_call.contains(&cost)) && self.optimizing.set(()).is_ok() {
-            self.runtime.keep(&source.digest, CALLED_IN, if is_early { b"" } else { b"yes" });
+            self.runtime.keep(digest, CALLED_IN, if is_early { b"" } else { b"yes" });
             let code = self.clone();
             std::thread::spawn(move || {
                 let component = code.compile(code.source()?, Tier::Optimized)?;
@@ -171,9 +155,9 @@ impl Code {
         }
     }
 
-    fn cached(&self, source: &Source, tier: Tier) -> Option<Component> {
+    fn cached(&self, digest: &str, tier: Tier) -> Option<Component> {
         let (cache, compiler) = (self.runtime.cache()?, self.runtime.compiler(tier).ok()?);
-        let entry = cache.get(&source.digest, &compiler.cache_kind)?;
+        let entry = cache.get(digest, &compiler.cache_kind)?;
         // SAFETY: the entry is this user's own, was written by `store` for this compiler, has just passed its
         // checksum, and is a copy that cannot change.
         #[allow(unsafe_code)]
@@ -192,11 +176,25 @@ fn damaged(cause: impl Display) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
+
+    struct Panicking;
+
+    impl Reader for Panicking {
+        fn read(&self, _: &Path) -> Result<Vec<u8>, String> {
+            panic!("no register is free")
+        }
+
+        fn skim(&self, _: &Path) -> Option<Summary> {
+            None
+        }
+    }
 
     #[tokio::test]
     async fn a_panic_while_loading_is_an_error_with_its_message() {
-        let code = Code::new(&Runtime::quiet(), "a.wasm".into(), |_| panic!("no register is free"));
+        let code = Code::new(&Runtime::quiet(), "a.wasm".into(), Panicking);
         let error = code.ready().await.err().unwrap();
         assert_eq!(error, "tfwasm itself failed (no register is free). Please report this");
     }

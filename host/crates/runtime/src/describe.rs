@@ -50,7 +50,7 @@ pub(super) fn link(linker: &Linker<State>, component: &Component) -> Result<Inst
 
 /// Asks a plugin for its manifest, unless the cache has it. An error says what is wrong with the file.
 pub async fn describe(code: &Arc<Code>, limits: Limits) -> Result<Manifest, String> {
-    let digest = &code.source()?.digest;
+    let digest = code.digest()?;
     let cached = code.runtime.cache().and_then(|cache| parse_json(&cache.get(digest, "manifest")?).ok());
     if let Some(manifest) = cached {
         return Ok(manifest);

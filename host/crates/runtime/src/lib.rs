@@ -21,6 +21,7 @@ mod place;
 mod pool;
 mod sandbox;
 mod snapshot;
+pub mod source;
 mod wasi;
 mod wasi_http;
 mod weight;
@@ -32,12 +33,13 @@ use std::{
 
 pub use access::{Access, Scope};
 use cache::Cache;
-pub use code::{Code, Source};
+pub use code::Code;
 pub use describe::{INTERFACE_VERSION, describe};
 use engine::Compiler;
 pub use guest::WasmGuest;
 pub use idle::use_idle_time;
 use pool::Pool;
+pub use source::Source;
 use tfwasm_call::{Diagnostic, Log};
 use tokio_util::sync::CancellationToken;
 

@@ -3,6 +3,7 @@
 //! Winch checks the time only at the start of a function or a loop, and one `memory.fill` can take a tenth of a
 //! second. So each such instruction gets an empty loop before it. Cranelift checks there by itself.
 
+use rayon::prelude::*;
 use wasm_encoder::{CodeSection, ComponentSectionId, Encode, Instruction, SectionId};
 use wasmparser::{BinaryReader, CodeSectionReader, FunctionBody, Operator, Parser, Result};
 
@@ -22,8 +23,10 @@ pub fn add(binary: &[u8]) -> Result<Vec<u8>> {
         paused.push(id);
         if is_module && id == SectionId::Code as u8 {
             let mut code = CodeSection::new();
-            for body in CodeSectionReader::new(BinaryReader::new(content, 0))? {
-                code.raw(&add_to_function(&body?)?);
+            let bodies =
+                CodeSectionReader::new(BinaryReader::new(content, 0))?.into_iter().collect::<Result<Vec<_>>>()?;
+            for body in bodies.par_iter().map(add_to_function).collect::<Vec<_>>() {
+                code.raw(&body?);
             }
             code.encode(&mut paused);
         } else if !is_module && NESTING.contains(&id) {
