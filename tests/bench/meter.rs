@@ -2,12 +2,15 @@
 //! That changes what Terraform hashes and starts, so wall time comes from other runs.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::{ChildStdout, Command, ExitCode, Stdio};
 use std::time::Duration;
 use std::{env, thread};
+use tempfile::TempDir;
 use tfwasm_tests::{Workspace, json};
 
 const PROVIDER: &str = "TFWASM_BENCH_PROVIDER";
@@ -57,7 +60,12 @@ pub fn metered(
 
 /// Runs the provider and logs its usage, if Terraform launched this process.
 pub fn stand_in_for_provider() -> Option<ExitCode> {
-    let mut child = Command::new(env::var_os(PROVIDER)?).arg0(env::args_os().next()?).spawn().unwrap();
+    let (mut command, name) = (Command::new(env::var_os(PROVIDER)?), env::args().next()?);
+    if name.ends_with("-wasm") {
+        command.stdout(Stdio::piped());
+    }
+    let mut child = command.arg0(name).spawn().unwrap();
+    let _folder = child.stdout.as_mut().map(relay);
     let mut threads = 0;
     while child.try_wait().unwrap().is_none() {
         threads = threads.max(fs::read_dir(format!("/proc/{}/task", child.id())).map_or(0, Iterator::count));
@@ -69,6 +77,26 @@ pub fn stand_in_for_provider() -> Option<ExitCode> {
     let line = format!("{}\n", json!([seconds(usage.ru_utime) + seconds(usage.ru_stime), bytes, threads]));
     File::options().append(true).open(env::var_os(LOG)?).unwrap().write_all(line.as_bytes()).unwrap();
     Some(if child.wait().unwrap().success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Passes on the handshake and then the connection. Our provider checks a certificate unless its own parent connects,
+/// as Terraform does when nothing stands between them.
+fn relay(stdout: &mut ChildStdout) -> TempDir {
+    let handshake = BufReader::new(stdout).lines().next().unwrap().unwrap();
+    let (theirs, folder) = (handshake.split('|').nth(3).unwrap().to_owned(), TempDir::new().unwrap());
+    let ours = folder.path().join("socket");
+    let listener = UnixListener::bind(&ours).unwrap();
+    println!("{}", handshake.replace(&theirs, ours.to_str().unwrap()));
+    thread::spawn(move || {
+        let (terraform, provider) = (listener.accept().unwrap().0, UnixStream::connect(theirs).unwrap());
+        let pass =
+            |mut from: &UnixStream, mut to: &UnixStream| io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write));
+        thread::scope(|scope| {
+            scope.spawn(|| pass(&terraform, &provider));
+            pass(&provider, &terraform)
+        })
+    });
+    folder
 }
 
 #[allow(unsafe_code)]

@@ -1,10 +1,12 @@
 //! Lists that spare reads, pages that calls share, and creates that need no read back.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tfwasm_tests::{Api, Collection, Core, Reply, Request, Value, Workspace, artifacts, json};
 
 const OBJECTS: usize = 60;
+const LATENCY: Duration = Duration::from_millis(30);
 
 type Quirk = Box<dyn Fn(&Request, &Collection) -> Option<Reply> + Send>;
 
@@ -45,7 +47,7 @@ impl Scene {
         let (served, odd) = (shelves.clone(), quirk.clone());
         let api = Api::start(move |request| {
             let reply = odd.lock().unwrap()(request, &served);
-            reply.unwrap_or_else(|| served.handle(request)).after(Duration::from_millis(30))
+            reply.unwrap_or_else(|| served.handle(request)).after(LATENCY)
         });
         ws.env("INVENTORY_ENDPOINT", api.url()).env("REST_ENDPOINT", api.url());
         let fields = "room = \"room ${count.index}\"\nslots = 12";
@@ -128,6 +130,36 @@ fn a_generated_plugin_s_list_spares_reads() {
 #[test]
 fn the_list_of_rest_spares_reads() {
     a_list_spares_reads_and_hides_no_change(Kind::Rest);
+}
+
+#[test]
+fn numbered_pages_are_requested_together_and_count_only_if_the_list_leads_to_them() {
+    let scene = Scene::new(Kind::Typed, 300);
+    scene.ws.apply();
+    let pages = |scene: &Scene| scene.api.requests().into_iter().filter(is_list).collect::<Vec<_>>();
+    let number = |request: &Request| request.param("page").map_or(1, |page| page.parse::<usize>().unwrap());
+
+    // Only a guess can ask for a page while the one before it is unanswered.
+    let asked = Arc::new(Mutex::new(BTreeMap::new()));
+    let noted = asked.clone();
+    scene.quirk(move |request, _| {
+        noted.lock().unwrap().extend(is_list(request).then(|| (number(request), Instant::now())));
+        None
+    });
+    assert!(scene.reads_in_plan("No changes") < 100);
+    let times: Vec<_> = asked.lock().unwrap().values().copied().collect();
+    assert!(times.windows(2).any(|pair| pair[1] - pair[0] < LATENCY), "{times:?}");
+    assert!((10..=13).contains(&pages(&scene).len()), "{:?}", scene.api.log());
+
+    // The list ends at its third page. The others still show objects as they were.
+    let before = scene.shelves.all();
+    (91..=300).for_each(|id| scene.shelves.set(&id.to_string(), "slots", 5));
+    scene.quirk(move |request, _| {
+        let page = is_list(request).then(|| number(request)).filter(|page| *page >= 3)?;
+        Some(Reply::json(200, before.iter().skip((page - 1) * 30).take(30).cloned().collect()))
+    });
+    scene.reads_in_plan("0 to add, 210 to change");
+    assert!(pages(&scene).len() <= 6, "{:?}", scene.api.log());
 }
 
 #[test]

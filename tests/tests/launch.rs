@@ -12,8 +12,11 @@ use rustls::{ClientConfig, ClientConnection, HandshakeKind, RootCertStore};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
-use tfwasm_tests::{Authority, Call, Core, Identity, Launch, Outcome, Workspace, artifacts, crypto, json, under_both};
+use tfwasm_tests::{
+    Authority, Call, Core, Identity, Launch, Outcome, Running, Workspace, artifacts, crypto, json, under_both,
+};
 
 under_both!(it_ends_when_told_and_can_listen_on_tcp, logs_arrive_at_their_levels);
 
@@ -41,49 +44,87 @@ fn tls_client(
     config
 }
 
+/// A provider that has been told to trust `core`.
+struct Launched {
+    process: Running,
+    handshake: String,
+    address: String,
+    certificate: CertificateDer<'static>,
+}
+
+impl Launched {
+    fn by(command: &mut Command, core: &Identity) -> Self {
+        command.env("TF_PLUGIN_MAGIC_COOKIE", MAGIC_COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "5,6");
+        let mut process = command.env("PLUGIN_CLIENT_CERT", &core.certificate).env("TF_LOG", "trace").start();
+        tfwasm_tests::wait_until("the handshake", || process.stdout().ends_with('\n') || process.has_ended());
+        let handshake = process.stdout();
+        let ["1", "6", _, address, "grpc", certificate] = handshake.trim_end().split('|').collect::<Vec<_>>()[..]
+        else {
+            panic!("a wrong handshake: {handshake}");
+        };
+        let (address, certificate) = (address.to_owned(), BASE64_STANDARD_NO_PAD.decode(certificate).unwrap().into());
+        Launched { process, handshake, address, certificate }
+    }
+
+    fn call(&self, scheme: &str, identity: Option<&Identity>, method: &str) -> reqwest::Result<String> {
+        let client = reqwest::Client::builder().no_proxy().http2_prior_knowledge();
+        let client = match self.address.parse() {
+            Ok(address) => client.resolve("localhost", address),
+            Err(_) => client.unix_socket(&*self.address),
+        };
+        let client = client.tls_backend_preconfigured(tls_client(&self.certificate, identity, &[X25519]));
+        let request = client.build().unwrap().post(format!("{scheme}://localhost/{method}"));
+        Ok(request.header("content-type", "application/grpc").body(vec![0; 5]).try_call()?.body)
+    }
+
+    fn serves(&self, scheme: &str, identity: Option<&Identity>) -> bool {
+        let schema = self.call(scheme, identity, "tfplugin6.Provider/GetProviderSchema");
+        schema.is_ok_and(|schema| schema.contains("wasm_hello_greeting"))
+    }
+}
+
 #[test]
-fn only_the_holder_of_cores_certificate_gets_in() {
+fn another_process_than_its_parent_gets_in_only_with_cores_certificate() {
     let (ws, authority) = (Workspace::bare(Core::Terraform), Authority::new());
     let (core, stranger) = (authority.issue(), authority.issue());
-    let mut command = ws.plugin("hello").program(artifacts::provider());
-    command.env("TF_PLUGIN_MAGIC_COOKIE", MAGIC_COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "5,6");
-    let mut provider = command.env("PLUGIN_CLIENT_CERT", &core.certificate).env("TF_LOG", "trace").start();
-    tfwasm_tests::wait_until("the handshake", || provider.stdout().ends_with('\n') || provider.has_ended());
-    let handshake = provider.stdout();
-    let ["1", "6", "unix", socket, "grpc", server] = handshake.trim_end().split('|').collect::<Vec<_>>()[..] else {
-        panic!("a wrong handshake: {handshake}");
-    };
-    let folder = Path::new(socket).parent().unwrap();
+    let mut shell = ws.plugin("hello").program("sh");
+    let provider = Launched::by(shell.args(["-c", "\"$0\"; exit"]).arg(artifacts::provider()), &core);
+    assert!(provider.handshake.starts_with("1|6|unix|"));
+    let folder = Path::new(&provider.address).parent().unwrap();
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o077, 0);
 
-    let server = BASE64_STANDARD_NO_PAD.decode(server).unwrap().into();
-    let call = |scheme: &str, identity: Option<&Identity>, method: &str| {
-        let client = reqwest::Client::builder().no_proxy().unix_socket(socket).http2_prior_knowledge();
-        let client = client.tls_backend_preconfigured(tls_client(&server, identity, &[X25519])).build().unwrap();
-        let request = client.post(format!("{scheme}://localhost/{method}"));
-        request.header("content-type", "application/grpc").body(vec![0; 5]).try_call()
-    };
-    let schema = |scheme, identity| call(scheme, identity, "tfplugin6.Provider/GetProviderSchema");
     let impostor = Identity { certificate: core.certificate.clone(), key: stranger.key.clone() };
     for (scheme, identity) in [("http", None), ("https", None), ("https", Some(&stranger)), ("https", Some(&impostor))]
     {
-        assert!(schema(scheme, identity).is_err());
+        assert!(!provider.serves(scheme, identity));
     }
-    assert!(schema("https", Some(&core)).unwrap().body.contains("wasm_hello_greeting"));
+    assert!(provider.serves("https", Some(&core)));
 
     // The client's first choice is taken, with no second hello. A FIPS build has no X25519.
     for groups in [[X25519, SECP384R1], [SECP256R1, SECP384R1]] {
-        let config = Arc::new(tls_client(&server, Some(&core), &groups));
+        let config = Arc::new(tls_client(&provider.certificate, Some(&core), &groups));
         let mut client = ClientConnection::new(config, "localhost".try_into().unwrap()).unwrap();
-        client.complete_io(&mut UnixStream::connect(socket).unwrap()).unwrap();
+        client.complete_io(&mut UnixStream::connect(&provider.address).unwrap()).unwrap();
         assert_eq!(client.handshake_kind(), Some(HandshakeKind::Full));
     }
 
     // The provider need not answer this before it ends.
-    let _ = call("https", Some(&core), "plugin.GRPCController/Shutdown");
-    let outcome = provider.finish().succeeds().says("refused a connection");
-    assert_eq!(outcome.stdout, handshake);
+    let _ = provider.call("https", Some(&core), "plugin.GRPCController/Shutdown");
+    let outcome = provider.process.finish().succeeds().says("refused a connection");
+    assert_eq!(outcome.stdout, provider.handshake);
     assert!(!folder.exists());
+}
+
+#[test]
+fn its_parent_needs_a_certificate_only_where_the_system_cannot_name_it() {
+    let (ws, core) = (Workspace::bare(Core::Terraform), Authority::new().issue());
+    let on_socket = Launched::by(&mut ws.plugin("hello").program(artifacts::provider()), &core);
+    assert_eq!([on_socket.serves("https", None), on_socket.serves("http", None)], [true, false]);
+
+    ws.env("PLUGIN_UNIX_SOCKET_DIR", ws.outside("missing"));
+    let on_tcp = Launched::by(&mut ws.program(artifacts::provider()), &core);
+    assert!(on_tcp.handshake.starts_with("1|6|tcp|"));
+    assert_eq!([on_tcp.serves("https", None), on_tcp.serves("https", Some(&core))], [false, true]);
 }
 
 #[test]

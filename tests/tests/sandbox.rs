@@ -155,7 +155,7 @@ fn a_busy_function_keeps_nothing_between_calls_and_has_the_same_limits() {
     ws.env("TFWASM_POLICY", ws.outside("policy.toml"));
     let after_many = |last| {
         let run = |steps| format!("provider::wasm::puppet_run(jsonencode([{steps}]))[0]");
-        let many = format!("sum([for i in range(100) : {}])", run(step("scribble", 1)));
+        let many = format!("sum([for i in range(300) : {}])", run(step("scribble", 1)));
         ws.config(format!("output \"found\" {{ value = {many} + {} }}", run(last)))
     };
     after_many(step("scribble", 12)).plan().says("found = 0\n");

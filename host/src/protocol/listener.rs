@@ -1,13 +1,13 @@
 //! Where Terraform connects: a Unix socket in a private folder, or else loopback TCP.
 
-use std::{env, io, net::Ipv4Addr, path::PathBuf};
+use std::{env, io, net::Ipv4Addr, path::PathBuf, sync::Arc};
 
 use tokio::{net::TcpListener, sync::mpsc};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use super::{
     connection::{Connection, Duplex},
-    tls,
+    tls::{self, Peer},
 };
 use tfwasm_call::{Level, Log};
 
@@ -76,14 +76,20 @@ impl Listener {
         }
     }
 
-    async fn accept(&self) -> io::Result<Box<dyn Duplex>> {
+    async fn accept(&self) -> io::Result<(Box<dyn Duplex>, Peer)> {
         match self {
             #[cfg(unix)]
-            Listener::Unix(listener, _) => Ok(Box::new(listener.accept().await?.0)),
+            Listener::Unix(listener, _) => {
+                let (stream, _) = listener.accept().await?;
+                // From inside a namespace, neither a parent nor a peer outside it has an id.
+                let peer = stream.peer_cred().ok().and_then(|peer| rustix::process::Pid::from_raw(peer.pid()?));
+                let is_parent = peer.is_some() && peer == rustix::process::getppid();
+                Ok((Box::new(stream), if is_parent { Peer::Parent } else { Peer::Unknown }))
+            }
             Listener::Tcp(listener, _) => {
                 let (stream, _) = listener.accept().await?;
                 stream.set_nodelay(true)?;
-                Ok(Box::new(stream))
+                Ok((Box::new(stream), Peer::Unknown))
             }
         }
     }
@@ -92,17 +98,14 @@ impl Listener {
     /// Terraform's.
     pub fn connections(self, tls: Option<tls::Server>, log: Log) -> UnboundedReceiverStream<io::Result<Connection>> {
         let (admitted, connections) = mpsc::unbounded_channel();
+        let tls = tls.map(Arc::new);
         tokio::spawn(async move {
             loop {
-                let (stream, admitted, acceptor) =
-                    (self.accept().await, admitted.clone(), tls.as_ref().map(|tls| tls.acceptor.clone()));
-                let log = log.clone();
+                let (accepted, admitted, tls, log) = (self.accept().await, admitted.clone(), tls.clone(), log.clone());
                 tokio::spawn(async move {
-                    let secured = match (stream, acceptor) {
-                        (Ok(stream), Some(acceptor)) => {
-                            acceptor.accept(stream).await.map(|stream| Box::new(stream) as Box<dyn Duplex>)
-                        }
-                        (plain, _) => plain,
+                    let secured = match (accepted, tls) {
+                        (Ok((stream, peer)), Some(tls)) => tls.accept(stream, peer).await,
+                        (plain, _) => plain.map(|(stream, _)| stream).map_err(Into::into),
                     };
                     match secured {
                         Ok(stream) => drop(admitted.send(Ok(stream.into()))),

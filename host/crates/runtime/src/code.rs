@@ -42,8 +42,8 @@ pub struct Code {
     file: Pinned,
     first: tokio::sync::OnceCell<Result<(Tier, InstancePre<State>), String>>,
     optimized: OnceLock<InstancePre<State>>,
-    /// By tier.
-    pooled: [OnceLock<Option<Pooled>>; 2],
+    /// By tier: whether it has been offered to the pool, and its place there.
+    pooled: [(OnceLock<()>, OnceLock<Pooled>); 2],
     /// Made ahead for the next call of a function, and never used.
     pub(crate) spare: Mutex<Option<Sandbox>>,
     calls: AtomicU64,
@@ -79,10 +79,19 @@ impl Code {
             () = self.runtime.interrupted.cancelled() => return Err("the run was interrupted before it was compiled".into()),
         };
         let (tier, best) = self.optimized.get().map_or((*tier, first), |optimized| (Tier::Optimized, optimized));
-        let is_busy = self.calls.fetch_add(1, Ordering::Relaxed) >= pool::AFTER_CALLS;
-        let admit = || self.runtime.pool(tier)?.admit(best.component());
-        let pooled = is_busy.then(|| self.pooled[tier as usize].get_or_init(admit).as_ref()).flatten();
-        Ok(pooled.and_then(Pooled::take).unwrap_or_else(|| best.into()))
+        let (admitting, pooled) = &self.pooled[tier as usize];
+        if self.calls.fetch_add(1, Ordering::Relaxed) >= pool::AFTER_CALLS && admitting.set(()).is_ok() {
+            let (code, component) = (self.clone(), best.component().clone());
+            std::thread::spawn(move || {
+                code.pooled[tier as usize].1.set(code.runtime.pool(tier)?.admit(&component)?).ok()
+            });
+        }
+        Ok(pooled.get().and_then(Pooled::take).unwrap_or_else(|| best.into()))
+    }
+
+    /// Whether there have been enough calls to expect another.
+    pub(super) fn is_in_demand(&self) -> bool {
+        self.calls.load(Ordering::Relaxed) > 3
     }
 
     /// Caches this code for `twin` too, which must differ from it in custom sections alone, as by a stamp.

@@ -92,7 +92,7 @@ impl WasmGuest {
                 call.journal.log(level, || text);
             }
         }
-        if is_function && sandbox.ready.is_pooled() {
+        if is_function && self.code.is_in_demand() {
             sandbox.renew_when_idle(self.code.clone(), self.limits, call);
         }
         Ok(outcome.map_err(|crash| self.conversation.explain(crash))?.0)

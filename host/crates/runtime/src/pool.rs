@@ -38,18 +38,12 @@ pub struct Pool {
 /// Code to instantiate once. It must outlive the instance's store.
 pub struct Ready {
     pub code: InstancePre<State>,
-    slot: Option<OwnedSemaphorePermit>,
-}
-
-impl Ready {
-    pub fn is_pooled(&self) -> bool {
-        self.slot.is_some()
-    }
+    _slot: Option<OwnedSemaphorePermit>,
 }
 
 impl From<&InstancePre<State>> for Ready {
     fn from(code: &InstancePre<State>) -> Self {
-        Ready { code: code.clone(), slot: None }
+        Ready { code: code.clone(), _slot: None }
     }
 }
 
@@ -89,6 +83,6 @@ impl Pool {
 impl Pooled {
     /// None while every slot is in use.
     pub fn take(&self) -> Option<Ready> {
-        Some(Ready { slot: Some(self.free.clone().try_acquire_owned().ok()?), code: self.code.clone() })
+        Some(Ready { _slot: Some(self.free.clone().try_acquire_owned().ok()?), code: self.code.clone() })
     }
 }

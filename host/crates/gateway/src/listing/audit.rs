@@ -22,7 +22,7 @@ impl Gateway {
             let page = reader.read(self, listing).await.map_err(|cause| fault(format!("the list fails: {cause}")))?;
             page.iter().for_each(|item| members.add(item));
             item = page.into_iter().find(|item| likeness::id_at(item, &listing.id_at).as_ref() == Some(&listing.id));
-            if item.is_some() || reader.next.is_none() {
+            if item.is_some() || !reader.has_more() {
                 break;
             }
         }

@@ -69,8 +69,8 @@ impl Collection {
         Some(likeness::wrap(item, &self.envelopes))
     }
 
-    pub fn add_page(&mut self, items: Vec<Json>, id_at: &str, took: Duration) {
-        self.dismissals += usize::from(self.pace.turn_page(took));
+    pub fn add_page(&mut self, items: Vec<Json>, id_at: &str, took: Duration, is_early: bool) {
+        self.dismissals += usize::from(self.pace.turn_page(took, is_early));
         for item in items {
             let Some(id) = likeness::id_at(&item, id_at) else { continue };
             if let Some(earlier) = self.items.get_mut(&id) {

@@ -7,6 +7,7 @@ mod collection;
 mod likeness;
 mod members;
 mod pace;
+mod reader;
 
 use std::{
     collections::HashMap,
@@ -15,18 +16,15 @@ use std::{
 };
 
 use collection::Collection;
-use serde_json::Value as Json;
+use reader::Reader;
 use tfwasm_call::{
     Call, Level,
-    http::{Listing, Request, Response},
+    http::{Listing, Response},
     locked,
 };
 use tokio::{sync::Notify, time::Instant};
 
 use crate::{Conversation, Gateway, request::Outgoing, throttle::Throttle};
-
-/// Of the items that one list may hold.
-const MAX_BYTES: usize = 128 << 20;
 
 /// The lists of one plugin, by all that decides their content.
 #[derive(Default)]
@@ -51,31 +49,6 @@ pub enum Source {
     Item(String),
     Own(Arc<List>, Listing),
     Audited(Listing),
-}
-
-/// The host's own way through a list, which is no part of any call's ledger or recording.
-struct Reader {
-    talk: Conversation,
-    next: Option<Request>,
-    bytes: usize,
-}
-
-impl Reader {
-    fn new(like: &Conversation, listing: &Listing) -> Self {
-        let journal = like.call.journal.beside("list");
-        let call = Arc::new(Call::reading(like.call.deadline.inner(), journal));
-        let talk = Conversation::new(call, None, like.caller.login.clone());
-        Reader { talk, next: Some(listing.request.clone()), bytes: 0 }
-    }
-
-    async fn read(&mut self, gateway: &Gateway, listing: &Listing) -> Result<Vec<Json>, String> {
-        let Some(request) = self.next.take() else { return Ok(Vec::new()) };
-        let response = gateway.query_page(&mut self.talk, request.clone()).await?;
-        let page = gateway.read_page(&mut self.talk, request, response, &listing.layout)?;
-        self.bytes += page.items.len();
-        self.next = page.next.filter(|_| self.bytes < MAX_BYTES);
-        serde_json::from_str(&page.items).map_err(|cause| cause.to_string())
-    }
 }
 
 /// Counts a read while it waits for a page.
@@ -161,21 +134,24 @@ impl Gateway {
     /// Reads as many pages as have been earned.
     async fn page_through(self: Arc<Self>, list: Arc<List>, mut reader: Reader, listing: Listing, keeps_private: bool) {
         loop {
-            list.queue.cut_in(self.transport.spacing);
+            let (spacing, is_early) = (self.transport.spacing, reader.is_next_requested());
+            let ahead = locked(&list.state).collection.pace.pages_ahead(spacing);
+            let requests = usize::from(!is_early) + reader.request_ahead(&self, ahead);
+            (0..requests).for_each(|_| list.queue.cut_in(spacing));
             let started = Instant::now();
             let page = reader.read(&self, &listing).await;
             let state = &mut *locked(&list.state);
             list.turned.notify_waiters();
             match page {
-                Ok(items) => state.collection.add_page(items, &listing.id_at, started.elapsed()),
+                Ok(items) => state.collection.add_page(items, &listing.id_at, started.elapsed(), is_early),
                 Err(cause) => {
                     reader.talk.call.journal.log(Level::Info, || format!("reading objects one by one: {cause}"))
                 }
             }
             let is_wanted =
                 state.collection.pace.has_earned_page() && state.collection.may_serve(&listing, keeps_private);
-            if !is_wanted || reader.next.is_none() {
-                (state.is_paging, state.reader) = (false, reader.next.is_some().then_some(reader));
+            if !is_wanted || !reader.has_more() {
+                (state.is_paging, state.reader) = (false, reader.has_more().then_some(reader));
                 return;
             }
         }

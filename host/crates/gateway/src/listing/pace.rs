@@ -14,6 +14,9 @@ const UNDELAYED: usize = 2 * AT_ONCE;
 /// A list this short is worth waiting for, however few the reads so far.
 const SHORT_LIST: usize = 15;
 
+/// The most pages that are requested beyond the next one, and so the most that can lie past the list's end.
+const MAX_AHEAD: usize = 3;
+
 #[derive(Default)]
 pub struct Pace {
     /// Reads that have begun.
@@ -50,8 +53,19 @@ impl Pace {
     }
 
     /// A list that spares nothing adds a tenth to the requests, and no list more than a third.
+    fn earned_pages(&self) -> usize {
+        (self.reads / 3).min(self.reads / AT_ONCE + self.useful())
+    }
+
     pub fn has_earned_page(&self) -> bool {
-        self.pages.count < (self.reads / 3).min(self.reads / AT_ONCE + self.useful())
+        self.pages.count < self.earned_pages()
+    }
+
+    /// How many pages beyond the next may be on their way. No more than have been read, so that a short list wastes
+    /// few, and none that a rate limit would only keep waiting.
+    pub fn pages_ahead(&self, spacing: Duration) -> usize {
+        let unhindered = (self.pages.mean().as_micros() / spacing.as_micros().max(1)) as usize;
+        self.earned_pages().saturating_sub(self.pages.count + 1).min(self.pages.count).min(unhindered).min(MAX_AHEAD)
     }
 
     /// Whether the whole list should take less time than twice the reads so far.
@@ -65,8 +79,12 @@ impl Pace {
 
     /// Counts a page, before its items are handed out. Returns whether the reads that it does not spare should
     /// stop waiting, because no new ones came in the place of those that earlier pages spared.
-    pub fn turn_page(&mut self, took: Duration) -> bool {
+    pub fn turn_page(&mut self, took: Duration, is_early: bool) -> bool {
         self.pages.add(took);
+        // It came with the one before, so new reads have had no time.
+        if is_early && took < self.pages.mean() {
+            return false;
+        }
         let has_ebbed = self.waiting * 4 < self.most_waiting * 3;
         self.most_waiting = if has_ebbed { 0 } else { self.most_waiting.max(self.waiting) };
         has_ebbed
@@ -108,7 +126,7 @@ mod tests {
             (0..own).for_each(|_| pace.own_reads.add(TRIP));
             if is_paging(&pace) {
                 pace.found += seen.iter().filter(|page| **page == pace.pages.count).count();
-                (requests, has_ebbed) = (requests + 1, pace.turn_page(TRIP));
+                (requests, has_ebbed) = (requests + 1, pace.turn_page(TRIP, false));
             }
         }
     }
