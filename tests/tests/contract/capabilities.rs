@@ -2,7 +2,7 @@
 
 use crate::{assert_errors, lab};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use tfwasm_tests::{Core, Launch, Reply, Value, Workspace, artifacts, json, under_all, under_both, wait_until};
+use tfwasm_tests::{Core, Launch, Reply, Value, json, under_all, under_both, wait_until};
 
 under_all!(a_lease_is_renewed_closed_and_never_stored);
 under_both!(terraform_attaches_to_a_provider_that_runs_for_debugging);
