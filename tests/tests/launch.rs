@@ -77,9 +77,12 @@ impl Launched {
         Ok(request.header("content-type", "application/grpc").body(vec![0; 5]).try_call()?.body)
     }
 
+    /// A peer either gets the schema, or no reply at all.
+    #[track_caller]
     fn serves(&self, scheme: &str, identity: Option<&Identity>) -> bool {
-        let schema = self.call(scheme, identity, "tfplugin6.Provider/GetProviderSchema");
-        schema.is_ok_and(|schema| schema.contains("wasm_hello_greeting"))
+        let Ok(schema) = self.call(scheme, identity, "tfplugin6.Provider/GetProviderSchema") else { return false };
+        assert!(schema.contains("wasm_hello_greeting"), "{schema}");
+        true
     }
 }
 
